@@ -1,0 +1,46 @@
+"""Measure, explain and predict how people rely on AI advice, and run the studies that find out."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that each job imports only what it needs.
+_HOMES = {
+    "behavior.parts": ("Parameter", "pooling", "selection", "utility"),
+    "behavior.saved": ("load_model",),
+    "numerics.tracing": ("expit", "logit"),
+    "runtime.errors": ("InputError",),
+    "runtime.parallel": ("workers",),
+    "tables.checking": ("read_log",),
+    "tables.result": ("Result",),
+    "workflows.analysis": ("analyze",),
+    "workflows.describing": ("measures",),
+    "workflows.modelling": ("compare", "fit", "predict"),
+    "workflows.planning": ("simulate",),
+}
+_MODULES = {name: module for module, names in _HOMES.items() for name in names}
+__all__ = sorted(_MODULES)
+
+if TYPE_CHECKING:
+    from advisee.behavior.parts import Parameter, pooling, selection, utility
+    from advisee.behavior.saved import load_model
+    from advisee.numerics.tracing import expit, logit
+    from advisee.runtime.errors import InputError
+    from advisee.runtime.parallel import workers
+    from advisee.tables.checking import read_log
+    from advisee.tables.result import Result
+    from advisee.workflows.analysis import analyze
+    from advisee.workflows.describing import measures
+    from advisee.workflows.modelling import compare, fit, predict
+    from advisee.workflows.planning import simulate
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'advisee' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"advisee.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

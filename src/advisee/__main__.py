@@ -1,0 +1,3 @@
+from advisee.cli import main
+
+main()

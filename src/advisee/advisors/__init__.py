@@ -1,0 +1,1 @@
+"""Calibrated trees, the glass-box model, speech features and item pools."""

@@ -1,0 +1,85 @@
+"""Models put together from the parts, under their names, with the twins that no data can tell apart."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from advisee.behavior import parts
+from advisee.behavior.parts import PAPER_PARTS, POOLINGS, SELECTIONS, UTILITIES, Parameter, Part
+from advisee.numerics.tracing import Value, logit
+from advisee.runtime.errors import InputError
+
+Values = Mapping[str, Value]
+PAPER_WINNER = "anb-cpt-logit-adj"
+
+
+class Model(Protocol):
+    """The log-odds of accepting, from a trial's `inputs` and a value for each parameter."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def parameters(self) -> list[Parameter]: ...
+    @property
+    def inputs(self) -> tuple[str, ...]: ...
+    def log_odds(self, inputs: Values, values: Values) -> Value: ...
+
+
+@dataclass(frozen=True)
+class TwoComponent:
+    """A utility component (pooling, then utility) and a selection component (selection, then own judgment)."""
+
+    pooling: Part | None
+    utility: Part
+    selection: Part
+    adjusted: bool
+
+    @property
+    def _parts(self) -> list[Part]:
+        return [part for part in (self.pooling, self.utility, self.selection) if part]
+
+    @property
+    def name(self) -> str:
+        return "-".join([part.name for part in self._parts] + ["adj"] * self.adjusted)
+
+    @property
+    def in_paper(self) -> bool:
+        return all(part.name in PAPER_PARTS for part in self._parts)
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        found = [one for part in self._parts for one in part.parameters.values()] + [parts.PULL] * self.adjusted
+        if len({one.name for one in found}) < len(found):
+            raise InputError(f"Two parts of {self.name} have a parameter of the same name. Rename yours.")
+        return found
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("c",) + ("h",) * bool(self.pooling or self.adjusted) + ("last",) * self.selection.uses_last
+
+    def belief(self, inputs: Values, values: Values) -> Value:
+        return self.utility(values, self.pooling(values, inputs["c"], inputs["h"]) if self.pooling else inputs["c"])
+
+    def acceptance(self, belief: Value, inputs: Values, values: Values) -> Value:
+        r = self.selection(values, 2 * belief - 1, *([inputs["last"]] if self.selection.uses_last else []))
+        return parts.own_judgment(r, inputs["h"], values["pull"]) if self.adjusted else r
+
+    def log_odds(self, inputs: Values, values: Values) -> Value:
+        return logit(self.acceptance(self.belief(inputs, values), inputs, values))
+
+    def identified(self) -> "TwoComponent":
+        """The one model that stands for this one and its twins, in parameters that data can determine."""
+        pooling = self.pooling.name if self.pooling else None
+        if self.selection.name == "greedy" and self.in_paper:
+            return replace(self, pooling=POOLINGS["avg"] if pooling else None, utility=UTILITIES["eu"])
+        if pooling in ("nb", "wmlo", "anb") and self.utility.name == "cpt":
+            return replace(self, pooling=POOLINGS["nb"], utility=replace(self.utility, parameters={"k": parts.KAPPA}))
+        return self
+
+
+def two_component_models(paper_only: bool = False) -> dict[str, TwoComponent]:
+    """Every name that the parts make, with the identified model behind it."""
+    combinations = itertools.product([None, *POOLINGS.values()], UTILITIES.values(), SELECTIONS.values(), (False, True))
+    models = itertools.starmap(TwoComponent, combinations)
+    return {model.name: model.identified() for model in models if model.in_paper or not paper_only}

@@ -1,0 +1,139 @@
+"""The pooling, utility and selection parts of Wang, Lu and Yin (2022), and the way to add one."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from advisee.numerics.tracing import Value, expit, logit, side
+from advisee.runtime.errors import InputError
+
+Formula = Callable[..., Value]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A free parameter between `low` and `high`, searched from `start` (one value or three), by ratios if `log`."""
+
+    low: float
+    high: float
+    start: float | tuple[float, float, float]
+    log: bool = False
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        if not all(self.low <= start <= self.high for start in self.starts) or (self.log and self.low <= 0):
+            raise InputError("A parameter needs low <= start <= high, and a low above 0 if it is on a log scale.")
+
+    @property
+    def starts(self) -> tuple[float, ...]:
+        return self.start if isinstance(self.start, tuple) else (self.start,) * 3
+
+
+@dataclass(frozen=True)
+class Part:
+    """A formula, and its parameters by the names of its arguments."""
+
+    name: str
+    formula: Formula
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    uses_last: bool = False
+
+    def __call__(self, values: Mapping[str, Value], *inputs: Value) -> Value:
+        return self.formula(*inputs, **{argument: values[one.name] for argument, one in self.parameters.items()})
+
+
+POOLINGS: dict[str, Part] = {}
+UTILITIES: dict[str, Part] = {}
+SELECTIONS: dict[str, Part] = {}
+PAPER_PARTS = ("avg", "nb", "wmlo", "anb", "eu", "cpt", "greedy", "logit", "hurdle")
+
+
+def _registrar(parts: dict[str, Part], name: str, parameters: dict[str, Parameter]) -> Callable[[Formula], Formula]:
+    others = [registry for registry in (POOLINGS, UTILITIES, SELECTIONS) if registry is not parts or name in PAPER_PARTS]
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name == "adj" or any(name in registry for registry in others):
+        raise InputError(f"A part cannot be named {name!r}. Use a new name of lower-case letters and digits.")
+
+    def register(formula: Formula) -> Formula:
+        named = {argument: replace(one, name=one.name or argument) for argument, one in parameters.items()}
+        parts[name] = Part(name, formula, named, "last" in inspect.signature(formula).parameters)
+        return formula
+
+    return register
+
+
+def pooling(name: str, **parameters: Parameter) -> Callable[[Formula], Formula]:
+    """Add a rule `(c, h, **parameters)` that pools the AI's confidence and the person's into one probability."""
+    return _registrar(POOLINGS, name, parameters)
+
+
+def utility(name: str, **parameters: Parameter) -> Callable[[Formula], Formula]:
+    """Add a rule `(p, **parameters)` that turns a probability into the belief on which utility is reckoned."""
+    return _registrar(UTILITIES, name, parameters)
+
+
+def selection(name: str, **parameters: Parameter) -> Callable[[Formula], Formula]:
+    """Add a rule `(gap, [last,] **parameters)` that gives the probability of accepting.
+
+    `gap` is 2b - 1 for the belief b: the utility gap, less the factor 1 + beta that sensitivity absorbs.
+    `last` is 1 after accepting, -1 after rejecting and 0 on a first trial.
+    """
+    return _registrar(SELECTIONS, name, parameters)
+
+
+SENSITIVITY = Parameter(1e-5, 200, (2, 6, 1), log=True, name="sensitivity")
+KAPPA = Parameter(1e-5, 20, (0.7, 0.15, 4), log=True, name="kappa")
+PULL = Parameter(0, 100, (2, 0.5, 4), name="pull")
+
+
+@utility("eu")
+def expected_utility(p: Value) -> Value:
+    return p
+
+
+@utility("cpt", k=Parameter(0.01, 20, (1, 0.3, 4), log=True))
+def probability_weight(p: Value, k: Value) -> Value:
+    """p^k / (p^k + (1 - p)^k)."""
+    return expit(k * logit(p))
+
+
+@pooling("avg")
+def average(c: Value, h: Value) -> Value:
+    return (c + h) / 2
+
+
+@pooling("nb")
+def naive_bayes(c: Value, h: Value) -> Value:
+    return expit(logit(c) + logit(h))
+
+
+@pooling("wmlo")
+def mean_log_odds(c: Value, h: Value) -> Value:
+    return expit((logit(c) + logit(h)) / 2)
+
+
+@pooling("anb", gamma=replace(KAPPA, high=1, start=(0.7, 0.15, 0.95)))
+def adjusted_naive_bayes(c: Value, h: Value, gamma: Value) -> Value:
+    """Weighting each probability before naive Bayes is the same as weighting what naive Bayes gives."""
+    return probability_weight(naive_bayes(c, h), gamma)
+
+
+@selection("greedy", epsilon=Parameter(0.5, 1 - 1e-9, (0.8, 0.6, 0.95)))
+def epsilon_greedy(gap: Value, epsilon: Value) -> Value:
+    return expit(side(gap) * logit(epsilon))
+
+
+@selection("logit", sensitivity=SENSITIVITY)
+def softmax(gap: Value, sensitivity: Value) -> Value:
+    return expit(sensitivity * gap)
+
+
+@selection("hurdle", sensitivity=SENSITIVITY, pi=Parameter(0, 0.999, 0.1))
+def double_hurdle(gap: Value, last: Value, sensitivity: Value, pi: Value) -> Value:
+    fresh = softmax(gap, sensitivity)
+    return fresh + pi * abs(last) * ((last + 1) / 2 - fresh)
+
+
+def own_judgment(r: Value, h: Value, pull: Value) -> Value:
+    """The paper's adjustment of selection, in which only pull = eta + theta matters."""
+    return expit(logit(r) + pull * (h - 0.5))

@@ -1,0 +1,31 @@
+"""The command line: parse, call one function, print."""
+
+import gc
+import os
+import sys
+
+
+def main() -> None:
+    # The matrices are small, so BLAS threads would only spin. Work is shared out with --jobs instead.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage.
+    gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+
+    from advisee.cli.app import app
+    from advisee.runtime.errors import InputError
+
+    try:
+        app()
+    except InputError as error:
+        _stop(str(error))
+    except OSError as error:
+        _stop(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        _stop("This machine has too little memory for that input.")
+
+
+def _stop(message: str) -> None:
+    print("Error: " + "".join(mark if mark.isprintable() or mark == "\n" else " " for mark in message), file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,73 @@
+"""Grouping and summing for long arrays."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer]
+
+
+def codes_of(values: pl.Series) -> Ints:
+    """The whole numbers behind a column of ids or labels."""
+    return values.to_physical().to_numpy()
+
+
+def floats(values: pl.Series) -> Floats:
+    """With NaN for a blank."""
+    return values.cast(pl.Float64).to_numpy()
+
+
+def run_starts(codes: NDArray) -> Ints:
+    """Where each run of equal values begins, as each person's trials do in a log."""
+    return np.flatnonzero(np.r_[len(codes) > 0, codes[1:] != codes[:-1]])
+
+
+def run_lengths(starts: Ints, total: int) -> Ints:
+    return np.diff(starts, append=total)
+
+
+def sum_before(values: NDArray, starts: Ints) -> Floats:
+    """For each element, the sum of the earlier ones in its run."""
+    before = np.cumsum(values, axis=0, dtype=float) - values
+    return before - np.repeat(before[starts], run_lengths(starts, len(values)), axis=0)
+
+
+def renumber(codes: Ints, size: int) -> tuple[Ints, int]:
+    """Codes below `size`, as 0, 1, 2 ... in the same order, and how many there are."""
+    if size > 4 * len(codes) + 1000:
+        used, dense = np.unique(codes, return_inverse=True)
+        return dense.astype(np.int32), len(used)
+    present = np.zeros(size, bool)
+    present[codes] = True
+    return (np.cumsum(present, dtype=np.int32) - 1)[codes], int(present.sum())
+
+
+def factorize(values: NDArray) -> tuple[Ints, int]:
+    """A code for each distinct value, and how many there are."""
+    # Confidences are mostly whole percents, and those need no sorting.
+    percents = np.rint(values * 100.0)
+    if len(values) and (percents / 100 == values).all() and np.abs(percents).max() < 1e6:
+        percents -= percents.min()
+        return renumber(percents.astype(np.int32), int(percents.max()) + 1)
+    used, codes = np.unique(values, return_inverse=True)
+    return codes.astype(np.int32), len(used)
+
+
+def combine(factors: Iterable[tuple[Ints, int]], length: int) -> tuple[Ints, Ints]:
+    """A code for each distinct combination of codes, and one element that has each combination."""
+    joint: Ints = np.zeros(length, np.int32)
+    size = 1
+    for codes, levels in factors:
+        if size * levels >= 2**31:
+            joint, size = renumber(joint, size)
+            joint = joint.astype(np.int64)
+        joint *= levels
+        joint += codes
+        size *= levels
+    joint, size = renumber(joint, size)
+    example = np.empty(size, np.int32)
+    example[joint] = np.arange(length, dtype=np.int32)
+    return joint, example

@@ -1,0 +1,56 @@
+"""Columns of any type as a matrix of standardised numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from advisee.numerics.arrays import Floats, floats
+
+MAX_LEVELS = 30
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A number's `mean` and `sd`, or the `levels` of a category that get a column each."""
+
+    name: str
+    mean: float = 0.0
+    sd: float = 1.0
+    levels: tuple[str, ...] = ()
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) or 1
+
+
+def learn_features(table: pl.DataFrame) -> list[Feature]:
+    """One feature for each column that varies. Levels that are rare, or past the commonest 30, share a baseline."""
+    features = []
+    for column in table:
+        if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+            values = floats(column.drop_nulls())
+            if len(values) and values.max() > values.min():
+                features.append(Feature(column.name, float(values.mean()), float(values.std())))
+            continue
+        counts = column.drop_nulls().alias("level").value_counts().cast({"level": pl.String})
+        common = counts.filter(pl.col("count") > 1).sort("count", "level", descending=[True, False]).head(MAX_LEVELS)
+        if counts.height > 1 and common.height:
+            features.append(Feature(column.name, levels=tuple(sorted(common["level"]))))
+    return features
+
+
+def encode(table: pl.DataFrame, features: list[Feature]) -> Floats:
+    """A blank number counts as the mean, and a blank or new category as none of the levels."""
+    matrix = np.empty((table.height, sum(feature.width for feature in features)), order="F")
+    at = 0
+    for feature in features:
+        column = table[feature.name]
+        if feature.levels:
+            words = column.cast(pl.String).str.to_lowercase()
+            for offset, level in enumerate(feature.levels):
+                matrix[:, at + offset] = (words == level.lower()).fill_null(False).to_numpy()
+        else:
+            matrix[:, at] = np.nan_to_num((floats(column.cast(pl.Float64, strict=False)) - feature.mean) / feature.sd)
+        at += feature.width
+    return matrix

@@ -1,0 +1,111 @@
+"""First derivatives of a formula that is written once, as plain NumPy.
+
+Calling a formula with `Node`s for its parameters records what it does to them. Whatever does not touch a parameter
+is computed at that moment and never again. `Program` replays the rest, and runs it backwards for the derivatives.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from advisee.runtime.errors import InputError
+
+Value = Any
+"""A number, an array, or a `Node` that stands for one."""
+
+TINY = 1e-12
+
+
+class Node(NDArrayOperatorsMixin):
+    def __init__(self, operation: Callable[..., Value] | None = None, *operands: Value) -> None:
+        self.operation, self.operands = operation, operands
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Value, **options: Any) -> "Node":
+        # `x += y` arrives with `out`. A node never changes, so it gets a new one like any other operation.
+        if ufunc not in _PULLBACKS or method != "__call__" or set(options) - {"out"}:
+            raise _unsupported(ufunc.__name__)
+        return Node(ufunc, *operands)
+
+    def __array_function__(self, function: Callable[..., Value], types: Any, operands: Any, options: Any) -> "Node":
+        raise _unsupported(function.__name__)
+
+
+def _unsupported(name: str) -> InputError:
+    known = ", ".join(operation.__name__ for operation in _PULLBACKS)
+    return InputError(f"A model's formula cannot apply {name} to its parameters. It can use: {known}.")
+
+
+def expit(x: Value) -> Value:
+    """The logistic function."""
+    return Node(expit, x) if isinstance(x, Node) else 0.5 + 0.5 * np.tanh(0.5 * x)
+
+
+def logit(p: Value) -> Value:
+    """Log-odds. After `expit` it hands back that function's argument, with no rounding and no work."""
+    if isinstance(p, Node):
+        return p.operands[0] if p.operation is expit else Node(logit, p)
+    return np.log(np.maximum(p, TINY) / np.maximum(1 - p, TINY))
+
+
+def side(x: Value) -> Value:
+    """The sign, where a rounding error counts as a tie."""
+    return Node(side, x) if isinstance(x, Node) else np.sign(np.round(x, 9))
+
+
+# For each operand: from the derivative d with respect to the result y, the one with respect to that operand.
+_PULLBACKS: dict[Any, tuple[Callable[..., Value], ...]] = {
+    np.add: (lambda d, y, a, b: d, lambda d, y, a, b: d),
+    np.subtract: (lambda d, y, a, b: d, lambda d, y, a, b: -d),
+    np.multiply: (lambda d, y, a, b: d * b, lambda d, y, a, b: d * a),
+    np.divide: (lambda d, y, a, b: d / b, lambda d, y, a, b: -d * y / b),
+    np.power: (lambda d, y, a, b: d * b * a ** (b - 1), lambda d, y, a, b: d * y * np.log(np.maximum(a, TINY))),
+    np.maximum: (lambda d, y, a, b: d * (a >= b), lambda d, y, a, b: d * (a < b)),
+    np.minimum: (lambda d, y, a, b: d * (a <= b), lambda d, y, a, b: d * (a > b)),
+    np.negative: (lambda d, y, a: -d,),
+    np.absolute: (lambda d, y, a: d * np.sign(a),),
+    np.exp: (lambda d, y, a: d * y,),
+    np.log: (lambda d, y, a: d / a,),
+    np.sqrt: (lambda d, y, a: d / (2 * y),),
+    np.tanh: (lambda d, y, a: d * (1 - y * y),),
+    expit: (lambda d, y, a: d * (y - y * y),),
+    logit: (lambda d, y, a: d / np.maximum(a - a * a, TINY),),
+    side: (lambda d, y, a: 0.0,),
+}
+
+
+class Program:
+    """A recorded formula over arrays of one length."""
+
+    def __init__(self, result: Value, parameters: Sequence[Node]) -> None:
+        self._slots: list[Value] = [None] * len(parameters)
+        self._steps: list[tuple[int, Callable[..., Value], list[int], list[tuple[int, Callable[..., Value]]]]] = []
+        self._result = self._record(result, {id(node): slot for slot, node in enumerate(parameters)})
+        self._arrays = [slot for slot, value in enumerate(self._slots) if np.ndim(value)]
+
+    def _record(self, value: Value, seen: dict[int, int]) -> int:
+        if id(value) not in seen:
+            if isinstance(value, Node):
+                assert value.operation
+                operands = [self._record(operand, seen) for operand in value.operands]
+                rules = zip(operands, _PULLBACKS[value.operation], value.operands, strict=True)
+                live = [(slot, rule) for slot, rule, operand in rules if isinstance(operand, Node)]
+                self._steps.append((len(self._slots), value.operation, operands, live))
+            seen[id(value)] = len(self._slots)
+            self._slots.append(None if isinstance(value, Node) else value)
+        return seen[id(value)]
+
+    def run(self, parameters: Sequence[Value], part: slice = slice(None)) -> tuple[Value, list[Value]]:
+        """The result on `part` of the arrays, and its derivative with respect to each parameter."""
+        values = [*parameters, *self._slots[len(parameters) :]]
+        for slot in self._arrays:
+            values[slot] = values[slot][part]
+        for slot, operation, operands, _ in self._steps:
+            values[slot] = operation(*[values[operand] for operand in operands])
+        slopes: dict[int, Value] = {self._result: 1.0}
+        for slot, _, operands, live in reversed(self._steps):
+            known = (slopes.pop(slot), values[slot], *[values[operand] for operand in operands])
+            for operand, rule in live:
+                slopes[operand] = slopes[operand] + rule(*known) if operand in slopes else rule(*known)
+        return values[self._result], [slopes.get(slot, 0.0) for slot in range(len(parameters))]

@@ -1,0 +1,1 @@
+"""Descriptive reliance and trust, with intervals."""

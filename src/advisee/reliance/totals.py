@@ -1,0 +1,47 @@
+"""Figures that are functions of per-person totals, so that resampling people is a sum."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import polars as pl
+
+from advisee.numerics.arrays import Floats, codes_of, run_lengths, run_starts
+from advisee.numerics.resampling import interval, ratio, resampled_totals
+
+Totals = Mapping[str, Floats]
+Figures = Callable[[Totals], dict[str, Floats]]
+
+
+def mean_totals(trials: pl.DataFrame, means: Mapping[str, pl.Expr]) -> tuple[np.ndarray, dict[str, Floats]]:
+    """The people, and for each mean its sum and count (`name#`) for each of them. A null is left out of its mean."""
+    person = codes_of(trials["person"])
+    starts, totals = run_starts(person), {}
+    for name, expression in means.items():
+        if set(expression.meta.root_names()) <= set(trials.columns):
+            values = trials.select(expression).to_series()
+            counts = run_lengths(starts, len(person))
+            if values.has_nulls():
+                counts = np.add.reduceat(values.is_not_null().to_numpy(), starts, dtype=np.int32)
+                values = values.fill_null(strategy="zero")
+            sums = np.add.reduceat(values.to_numpy(), starts, dtype=np.int32 if values.dtype == pl.Boolean else float)
+            totals[name], totals[name + "#"] = sums.astype(float), counts.astype(float)
+    return person[starts], totals
+
+
+def means_of(totals: Totals) -> dict[str, Floats]:
+    return {name: ratio(sums, totals[name + "#"]) for name, sums in totals.items() if name + "#" in totals}
+
+
+def with_intervals(totals: Totals, figures: Figures, seed: int) -> dict[str, dict[str, float]]:
+    """Each figure's value on the pooled totals, and its interval over resamples of the people."""
+    if not totals:
+        return {}
+    matrix = np.column_stack(list(totals.values()))
+    values = figures(dict(zip(totals, matrix.sum(axis=0)[:, None], strict=True)))
+    draws = figures(dict(zip(totals, resampled_totals(matrix, seed).T, strict=True)))
+    rows = {}
+    for name, (value,) in values.items():
+        people = int(np.count_nonzero(totals[name + "#"])) if name + "#" in totals else len(matrix)
+        low, high = interval(draws[name], people) if np.isfinite(value) else (np.nan, np.nan)
+        rows[name] = {"value": float(value), "low": low, "high": high}
+    return rows

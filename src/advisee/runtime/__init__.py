@@ -1,0 +1,1 @@
+"""Errors, progress, parallel work and safe writes."""

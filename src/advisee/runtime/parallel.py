@@ -1,0 +1,50 @@
+"""The one seam through which independent pieces of work reach other cores or machines."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from advisee.runtime.errors import InputError, import_extra
+from advisee.runtime.progress import track
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+
+
+@contextmanager
+def workers(jobs: int | None = None, cluster: str | None = None) -> Iterator[None]:
+    """Inside this block, work uses `jobs` local processes (-1: every core) or the Dask scheduler at `cluster`.
+
+    Each piece of work carries its own seed, so results do not depend on where it runs.
+    """
+    if jobs is not None and (jobs == 0 or not -1 <= jobs <= 1024):
+        raise InputError(f"--jobs is {jobs}. Give a number of processes from 1 to 1,024, or -1 for every core.")
+    with ExitStack() as stack:
+        if cluster:
+            import joblib
+
+            distributed = import_extra("distributed", "dask")
+            try:
+                client = stack.enter_context(distributed.Client(cluster, timeout=10))
+            except (OSError, ValueError) as error:
+                raise InputError(f"No Dask scheduler answers at {cluster}: {error}") from error
+            # Scattered data dies with the worker that holds it; data inside a task is sent again.
+            stack.enter_context(joblib.parallel_config(backend="dask", client=client))
+            jobs = -1
+        stack.callback(_jobs.reset, _jobs.set(jobs))
+        yield
+
+
+def parallel_map(work: Callable[[T], R], pieces: Sequence[T], label: str, default_jobs: int = 1) -> list[R]:
+    """`work` applied to each piece, in order, with progress."""
+    jobs = _jobs.get() or default_jobs
+    if jobs == 1 or len(pieces) < 2:
+        return [work(piece) for piece in track(pieces, label, len(pieces))]
+    import joblib
+
+    # A closure keeps joblib's Dask backend from scattering the piece.
+    tasks = (joblib.delayed(lambda piece=piece: work(piece))() for piece in pieces)
+    return list(track(joblib.Parallel(n_jobs=jobs, return_as="generator")(tasks), label, len(pieces)))

@@ -1,0 +1,22 @@
+"""Progress on stderr. Work that ends within a second prints nothing."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def track(steps: Iterable[T], label: str, total: int) -> Iterator[T]:
+    """Yield the steps, saying now and then how many are done."""
+    live = sys.stderr.isatty()
+    due, shown = time.monotonic() + 1, False
+    for done, step in enumerate(steps):
+        if time.monotonic() >= due:
+            line = f"{label}: {done:,} of {total:,}"
+            print(f"\r\x1b[K{line}" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)
+            due, shown = time.monotonic() + (0.1 if live else 3), True
+        yield step
+    if shown and live:
+        print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""Study file, flow, storage, web app, recruiting, bots and export."""

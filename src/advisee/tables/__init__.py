@@ -1,0 +1,1 @@
+"""Read any table, and check it into a trial log or an item table."""

@@ -1,0 +1,68 @@
+"""Confidence columns as probabilities, and the spellings that would mislead."""
+
+import re
+
+import polars as pl
+
+from advisee.runtime.errors import InputError, listing
+from advisee.tables.cells import Column, categories, label_key, numbers
+
+
+def probabilities(column: Column, role: str, scale: str | tuple[float, float] | None, chance: float) -> pl.Series:
+    """Read 0.85, 85 or "85%". A stated rating scale is laid evenly from `chance` to certainty."""
+    values = numbers(column)
+    if scale is not None:
+        low, high = _ends(scale)
+        column.refuse(~values.is_between(low, high), f"which is outside the stated scale of {low:g}-{high:g}.")
+        return chance + (1 - chance) * (values - low) / (high - low)
+    column.refuse(~values.is_between(0, 100), "but a confidence lies in 0-1, or in 0-100 as a percentage.")
+    marked = pl.repeat(False, len(values), eager=True)
+    if column.cells.dtype == pl.String:
+        marked = column.cells.str.contains("[%\uff05]").fill_null(False)
+    above_one = (values > 1) & ~marked
+    if not above_one.any():
+        return (values / 100).round(12).zip_with(marked, values) if marked.any() else values
+    bare = values.filter(~marked).drop_nulls()
+    small, fractions = above_one & (values <= 10), ((bare > 0) & (bare < 1)).sum()
+    if fractions and (bare <= 1).sum() > len(bare) / 2:
+        column.refuse(small, "but the other rows lie in 0-1. Correct the cell.")
+    elif (bare <= 10).sum() >= 0.9 * len(bare) and not marked.any():
+        column.refuse(
+            small,
+            "so it looks like a rating scale and not a probability. "
+            f"State its ends, as in --scale {role}=1-{bare.filter(bare <= 10).max() or 5:g}.",
+        )
+    mixed = fractions and not small.any()
+    return (values / 100).round(12).zip_with(marked | above_one, values) if mixed else (values / 100).round(12)
+
+
+def _ends(scale: str | tuple[float, float]) -> tuple[float, float]:
+    if isinstance(scale, str):
+        match = re.fullmatch(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|:|\.\.|to)\s*(-?\d+(?:\.\d+)?)\s*", scale)
+        ends = (float(match[1]), float(match[2])) if match else (0.0, 0.0)
+    else:
+        ends = scale
+    if not ends[0] < ends[1]:
+        raise InputError(f"The scale {scale} needs its lowest and highest value, as in 1-7.")
+    return ends
+
+
+def in_own_answer(column: Column, role: str, values: pl.Series, answers: pl.Series, of: str | None) -> pl.Series:
+    """Confidence in the answer given. `of` names the label whose probability the column really holds."""
+    names = categories(answers).to_list()
+    if of is not None:
+        named = [name for name in names if label_key(name) == label_key(str(of))]
+        if len(names) != 2 or not named:
+            raise InputError(f"--probability-of needs one of two labels, but the log has {listing(names)}.")
+        return pl.select(pl.when(answers == named[0]).then(values).when(answers != named[0]).then((1 - values).round(12))).to_series()
+    if len(names) == 2 and (values < 0.5).any():
+        for label, other in (names, names[::-1]):
+            sided = values != 0.5
+            own, rest = ((values < 0.5).filter(sided & (answers == name)) for name in (label, other))
+            if len(own) and len(rest) and own.sum() <= 0.05 * len(own) and rest.sum() >= 0.95 * len(rest):
+                column.refuse(
+                    (values < 0.5) & (answers == other),
+                    f"and it is under one half just when the answer is {other}, so it is the probability of {label}, "
+                    f"not of being right. Say so with --probability-of {role}={label}.",
+                )
+    return values

@@ -1,0 +1,108 @@
+"""The trial log: checked once here, and trusted everywhere else."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypedDict
+
+import polars as pl
+
+from advisee.runtime.errors import InputError, count, listing
+from advisee.tables.answers import Kind
+from advisee.tables.reading import Table
+
+ALL = "all"
+
+
+class Reading(TypedDict, total=False):
+    """How to read a log. Every function that takes a log takes these too."""
+
+    map: Mapping[str, str]
+    kind: str | None
+    scale: Mapping[str, str | tuple[float, float]]
+    probability_of: Mapping[str, str]
+    sheet: str | None
+
+
+@dataclass(frozen=True, repr=False)
+class Log:
+    """Trials sorted by person and order.
+
+    Beside the log's own columns, `trials` has `row` (the index in the source), `position` (1 for a person's first
+    trial) and `aided`. Ids and labels are enums. A column with nothing in it is absent.
+    """
+
+    trials: pl.DataFrame
+    kind: Kind
+    source: Table
+    headers: Mapping[str, str]
+    repeats: pl.DataFrame
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    simulated: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @cached_property
+    def labels(self) -> list[str]:
+        for name in ("advice", "initial", "final"):
+            if isinstance(dtype := self.trials.schema.get(name), pl.Enum):
+                return dtype.categories.to_list()
+        return []
+
+    @cached_property
+    def aided(self) -> pl.DataFrame:
+        """The trials on which there was advice."""
+        return self.trials if self.trials["aided"].all() else self.trials.filter("aided")
+
+    @cached_property
+    def people(self) -> int:
+        return self.trials["person"].n_unique()
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        return self.trials["condition"].drop_nulls().unique().sort().to_list() if self.has("condition") else []
+
+    def has(self, *columns: str) -> bool:
+        return set(columns) <= set(self.trials.columns)
+
+    def columns(self, *prefixes: str) -> list[str]:
+        return sorted(name for name in self.trials.columns if name.startswith(prefixes))
+
+    def require(self, kind: Kind, job: str) -> None:
+        if self.kind != kind:
+            raise InputError(f"{job} needs a log of {kind}, but {self.name} was read as {self.kind}.")
+
+    def groups(self, trials: pl.DataFrame, pooled: bool = False) -> Iterator[tuple[str, pl.DataFrame]]:
+        """Some of this log's trials, split by condition, or whole as `all`."""
+        if pooled or not self.conditions or not trials["condition"].count():
+            yield ALL, trials
+            return
+        for condition in self.conditions:
+            if (part := trials.filter(pl.col("condition") == condition)).height:
+                yield condition, part
+
+    def without(self, unwanted: pl.Expr, reason: str) -> "Log":
+        """The log less some rows, which are counted under `reason`."""
+        kept = self.trials.filter(~unwanted.fill_null(False))
+        if kept.is_empty():
+            raise InputError(f"{self.name}: no trials are left without those {reason}.")
+        lost = self.trials.height - kept.height
+        return replace(self, trials=kept, left_out={**self.left_out, reason: lost}) if lost else self
+
+    def describe(self) -> list[str]:
+        """What was read, and what was not."""
+        kind = f"choices ({listing(self.labels, 5)})" if self.labels else self.kind
+        groups = f" in {count(len(self.conditions), 'condition')}" if len(self.conditions) > 1 else ""
+        lines = [
+            f"{'Simulated data. ' if self.simulated else ''}Read {self.name} as {kind}: "
+            f"{count(self.trials.height, 'trial')} by {count(self.people, 'person', 'people')}{groups}."
+        ]
+        if self.left_out:
+            lines.append("Left out: " + "; ".join(f"{count(n, 'row')} {why}" for why, n in self.left_out.items()) + ".")
+        return [*lines, *self.notes]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.describe())

@@ -1,0 +1,99 @@
+"""The order of each person's trials, and rows that repeat one."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from advisee.tables.cells import Column, try_numbers
+from advisee.tables.reading import Table
+
+_DATES = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%d %B %Y"]
+_DATES += ["%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"]
+_CLOCKS = [" %H:%M:%S%.f%#z", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ""]
+_EPOCH_SECONDS = 1e9
+
+
+@dataclass(frozen=True)
+class Order:
+    """A sort key for each row. Times may tie; trial numbers may not."""
+
+    key: pl.Series
+    is_time: bool
+
+
+def read_order(column: Column) -> Order:
+    if column.cells.dtype.is_temporal():
+        return Order(column.cells.to_physical(), True)
+    values, stray = try_numbers(column)
+    if stray.sum() <= values.count():
+        column.refuse(stray, "but the other rows hold numbers. Correct the cell or leave it blank.")
+        return Order(values, bool((values >= _EPOCH_SECONDS).any()))
+    found = column.distinct()
+    stamps = found.values.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"\s*(UTC|GMT|Z)$", "+00:00")
+    readings = [_read_times(stamps, date) for date in _DATES]
+    whole = [times for times in readings if times.count() == stamps.count()]
+    if not whole:
+        unread = max(readings, key=pl.Series.count).is_null() & stamps.is_not_null()
+        column.refuse(found.spread(unread), "which is neither a number nor a time like 2026-03-31 14:05:00.")
+    for other in whole[1:]:
+        column.refuse(
+            found.spread(other.rank("dense") != whole[0].rank("dense")),
+            "which could be day first or month first, and the order of trials depends on it. Write dates as 2026-03-31.",
+        )
+    return Order(found.spread(whole[0]), True)
+
+
+def _read_times(stamps: pl.Series, date: str) -> pl.Series:
+    """Microseconds for the stamps that have this form of date, with any form of clock."""
+    times = pl.repeat(None, len(stamps), dtype=pl.Int64, eager=True)
+    probe = stamps.drop_nulls().gather_every(max(1, len(stamps) // 200))
+    for sample, clock in itertools.product((probe, stamps), _CLOCKS):
+        if times.count() == stamps.count() or (sample is stamps and not times.count()):
+            break
+        if sample.str.to_datetime(date + clock, strict=False).count():
+            parsed = stamps.str.to_datetime(date + clock, strict=False, time_unit="us")
+            times = times.fill_null(parsed.to_physical().set((parsed.dt.year() < 1900).fill_null(False), None))
+    return times
+
+
+def sort_trials(trials: pl.DataFrame) -> pl.DataFrame:
+    """By person, then by trial, then as in the file. A blank trial follows the person's row above it."""
+    keys = [trials["person"].to_physical()]
+    if "trial" in trials.columns:
+        filled = pl.col("trial").forward_fill().over("person") if trials["trial"].has_nulls() else pl.col("trial")
+        keys.append(trials.select(filled).to_series().fill_null(strategy="min"))
+    ahead, tied = np.zeros(trials.height - 1, bool), np.ones(trials.height - 1, bool)
+    for key in (key.to_numpy() for key in keys):
+        ahead |= tied & (key[1:] < key[:-1])
+        tied &= key[1:] == key[:-1]
+    if not ahead.any():
+        return trials
+    order = pl.DataFrame(keys).select(pl.arg_sort_by(pl.all(), maintain_order=True)).to_series()
+    return trials[order]
+
+
+def find_repeats(trials: pl.DataFrame, table: Table, is_time: bool) -> pl.DataFrame:
+    """The `row` of each exact duplicate, with the `twin` that stands for it. `trials` is sorted."""
+    none = pl.DataFrame(schema={"row": pl.UInt32, "twin": pl.UInt32})
+    # Without an item, two equal rows at one time may well be two decisions.
+    if "trial" not in trials.columns or (is_time and "item" not in trials.columns):
+        return none
+    numbered = trials.drop_nulls("trial")
+    person, trial = numbered["person"].to_physical(), numbered["trial"]
+    again = ((person == person.shift()) & (trial == trial.shift())).fill_null(False)
+    if not again.any():
+        return none
+    shared = numbered.filter(again | again.shift(-1, fill_value=False))
+    shared = shared.with_columns(twin=pl.col("row").first().over(pl.struct(pl.exclude("row"))))
+    if not is_time:
+        clashes = shared.with_columns(first=pl.col("row").first().over("person", "trial")).filter(pl.col("twin") != pl.col("first"))
+        if clashes.height:
+            clash = clashes.row(0, named=True)
+            raise table.fault(
+                clash["row"],
+                f"person {clash['person']} has trial {clash['trial']:g} in row {clash['first'] + table.first_row} too, "
+                "with other values. Remove the wrong row, or number each person's trials without restarting.",
+            )
+    return shared.filter(pl.col("row") != pl.col("twin")).select("row", "twin")

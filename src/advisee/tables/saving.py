@@ -1,0 +1,53 @@
+"""Tables written so that a spreadsheet opens them as they are."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from advisee.runtime.errors import InputError
+from advisee.runtime.writing import PathLike, output_file
+
+_FORMULA = r"^\s*[=+\-@]"
+
+
+def flat(table: pl.DataFrame) -> pl.DataFrame:
+    """Lists and enums as plain text."""
+    nested = [name for name, dtype in table.schema.items() if dtype.is_nested() and dtype != pl.List(pl.String)]
+    return table.with_columns(
+        pl.col(pl.List(pl.String)).list.join(", "),
+        (pl.selectors.enum() | pl.selectors.categorical()).cast(pl.String),
+        *(pl.Series(name, [None if cell is None else str(cell) for cell in table[name].to_list()], pl.String) for name in nested),
+    )
+
+
+def _defused(cells: pl.Series) -> pl.Series:
+    """An apostrophe before text that a spreadsheet would run as a formula. The log reader takes it off again."""
+    risky = cells.str.contains(_FORMULA) & ~cells.str.contains(r"^[+-]?[\d.,]+([eE][+-]?\d+)?$")
+    return ("'" + cells).zip_with(risky.fill_null(False), cells).alias(cells.name)
+
+
+def csv_bytes(table: pl.DataFrame) -> bytes:
+    table = flat(table)
+    table = table.with_columns(_defused(column) for column in table.select(pl.col(pl.String)))
+    table.columns = _defused(pl.Series(table.columns, dtype=pl.String)).to_list()
+    buffer = io.BytesIO()
+    table.write_csv(buffer)
+    data = buffer.getvalue()
+    # Excel reads UTF-8 only after a byte-order mark, and plain ASCII needs none.
+    return data if data.isascii() else b"\xef\xbb\xbf" + data
+
+
+def save_table(table: pl.DataFrame, path: PathLike, inputs: Iterable[object] = ()) -> None:
+    """Write CSV, Parquet or JSON Lines, by the file's ending."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".tsv", ".json"):
+        raise InputError(f"{path}: Advisee writes .csv, .parquet and .jsonl tables. Choose one of those endings.")
+    with output_file(path, inputs) as scratch:
+        if suffix in (".parquet", ".pq"):
+            table.write_parquet(scratch)
+        elif suffix in (".jsonl", ".ndjson"):
+            table.write_ndjson(scratch)
+        else:
+            scratch.write_bytes(csv_bytes(table))
