@@ -15,8 +15,10 @@ _HOMES = {
     "tables.checking": ("read_log",),
     "tables.result": ("Result",),
     "workflows.analysis": ("analyze",),
+    "workflows.comparing": ("compare",),
     "workflows.describing": ("measures",),
-    "workflows.modelling": ("compare", "fit", "predict"),
+    "workflows.inferring": ("mixed", "moderators"),
+    "workflows.modelling": ("fit", "predict"),
     "workflows.planning": ("simulate",),
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names}
@@ -31,8 +33,10 @@ if TYPE_CHECKING:
     from advisee.tables.checking import read_log
     from advisee.tables.result import Result
     from advisee.workflows.analysis import analyze
+    from advisee.workflows.comparing import compare
     from advisee.workflows.describing import measures
-    from advisee.workflows.modelling import compare, fit, predict
+    from advisee.workflows.inferring import mixed, moderators
+    from advisee.workflows.modelling import fit, predict
     from advisee.workflows.planning import simulate
 
 

@@ -80,11 +80,15 @@ class Cells:
     def _merged(self, keys: Sequence[NDArray], names: Sequence[str], rows: int) -> "Cells":
         cell, example = combine(map(factorize, keys), self.size)
         trials, accepted = (
-            np.stack([_compact(np.bincount(cell, row)) for row in counts[:rows]]) for counts in (self.trials, self.accepted)
+            np.stack([_compact(np.bincount(cell, row)) for row in counts[:rows]])
+            for counts in (self.trials, self.accepted)
         )
         # The mean as an offset from one member, so that equal members give exactly their value.
         offsets = {name: self.inputs[name] - self.inputs[name][example][cell] for name in names}
-        means = {name: self.inputs[name][example] + np.bincount(cell, offsets[name] * self.trials[0]) / trials[0] for name in names}
+        means = {
+            name: self.inputs[name][example] + np.bincount(cell, offsets[name] * self.trials[0]) / trials[0]
+            for name in names
+        }
         return Cells(means, trials, accepted)
 
     def onto(self, names: Sequence[str]) -> "Cells":

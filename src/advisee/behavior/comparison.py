@@ -39,7 +39,9 @@ class Comparison(Result):
     def shown(self) -> pl.DataFrame:
         distinct = distinct_models(self.table).with_columns(twins=pl.col("same_as").list.len())
         best = distinct.filter(pl.int_range(pl.len()).over("group") < 10)
-        return best.select("group", "model", "log_loss", "cv_log_loss", "cv_se", "nll_per_person", "tied_with_best", "twins")
+        return best.select(
+            "group", "model", "log_loss", "cv_log_loss", "cv_se", "nll_per_person", "tied_with_best", "twins"
+        )
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,9 @@ def complete_sample(name: str, trials: pl.DataFrame, inputs: Iterable[str], seed
     return Sample(name, trials.drop_nulls(needed) if needed else trials, seed)
 
 
-def _score_group(group: tuple[str, pl.DataFrame], names: Sequence[str], parts: Mapping[str, TwoComponent], labels: int, seed: int) -> GroupScores:
+def _score_group(
+    group: tuple[str, pl.DataFrame], names: Sequence[str], parts: Mapping[str, TwoComponent], labels: int, seed: int
+) -> GroupScores:
     label, trials = group
     models: dict[str, Model] = {name: parts[name] for name in names if name in parts}
     lacks = {inputs: what_is_missing(trials, inputs, labels) for inputs in {model.inputs for model in models.values()}}
@@ -94,7 +98,9 @@ def _score_group(group: tuple[str, pl.DataFrame], names: Sequence[str], parts: M
     # One set of rows for every model, or their losses could not be compared.
     sample = complete_sample(label, trials, (name for model in models.values() for name in model.inputs), seed)
     if sample.trials.is_empty():
-        return GroupScores(label, np.empty(0, int), np.empty(0, int), {}, dict.fromkeys(names, "a row with no blank input"))
+        return GroupScores(
+            label, np.empty(0, int), np.empty(0, int), {}, dict.fromkeys(names, "a row with no blank input")
+        )
     distinct = {model.name: model for name, model in models.items() if name in parts}
     found = dict(zip(distinct, cross_validate(list(distinct.values()), sample), strict=True)) if distinct else {}
     if "extended" in models:
@@ -109,7 +115,12 @@ def _rows(group: GroupScores, twins: Mapping[str, list[str]]) -> list[dict]:
     best = min(held_out.values(), key=np.sum, default=None)
     rows = []
     for name, score in group.scores.items():
-        row = {"model": name, "log_loss": score.log_loss, "parameters": score.parameters, "trials": int(group.sizes.sum())}
+        row = {
+            "model": name,
+            "log_loss": score.log_loss,
+            "parameters": score.parameters,
+            "trials": int(group.sizes.sum()),
+        }
         if score.held_out is not None:
             row["cv_log_loss"], row["cv_se"] = clustered_mean(score.held_out, group.sizes)
             row["nll_per_person"], row["nll_se"] = clustered_mean(score.held_out, np.ones(len(group.sizes)))
@@ -124,7 +135,14 @@ def _rows(group: GroupScores, twins: Mapping[str, list[str]]) -> list[dict]:
 def _table(groups: Iterable[GroupScores], twins: Mapping[str, list[str]]) -> pl.DataFrame:
     return frame(
         (row for group in groups for row in _rows(group, twins)),
-        **{"group": str, "model": str, "log_loss": float, "cv_log_loss": float, "cv_se": float, "same_as": pl.List(pl.String)},
+        **{
+            "group": str,
+            "model": str,
+            "log_loss": float,
+            "cv_log_loss": float,
+            "cv_se": float,
+            "same_as": pl.List(pl.String),
+        },
         **dict.fromkeys(("nll_per_person", "nll_se", "gap", "gap_se"), float),
         **{"tied_with_best": bool, "parameters": int, "trials": int, "missing": str},
     )
@@ -159,10 +177,14 @@ def compare_models(log: Log, wanted: str | Iterable[str], pooled: bool, seed: in
     inputs = ["c", "h", "last", *([] if only_parts else ["agree", "record"])]
     aided = with_inputs(log.aided, inputs)
     if only_parts:
-        aided = aided.select(name for name in aided.columns if name in ("person", "condition", "accepted", *inputs, *columns_for(inputs)))
+        aided = aided.select(
+            name for name in aided.columns if name in ("person", "condition", "accepted", *inputs, *columns_for(inputs))
+        )
     work = partial(_score_group, names=names, parts=parts, labels=len(log.labels), seed=seed)
     groups = parallel_map(work, list(log.groups(aided, pooled)), "Comparing models")
-    twins = {name: [other for other in parts if other != name and parts[other].name == parts[name].name] for name in parts}
+    twins = {
+        name: [other for other in parts if other != name and parts[other].name == parts[name].name] for name in parts
+    }
     table, remarks = _table(groups, twins), [*clipping_note(log.aided, len(log.labels)), *_notes(groups, only_parts)]
     overall = _table([_overall(groups)], twins) if len(groups) > 1 else table
     cut = ["Shown: each group's ten best, twins once. --json or .table has every model."] * (len(names) > 10)
@@ -172,12 +194,16 @@ def compare_models(log: Log, wanted: str | Iterable[str], pooled: bool, seed: in
 def _notes(groups: Sequence[GroupScores], only_parts: bool) -> list[str]:
     notes = []
     if incomplete := sum(group.incomplete for group in groups):
-        notes.append(f"The comparison leaves out {count(incomplete, 'trial')} with a blank input, for every model alike.")
+        notes.append(
+            f"The comparison leaves out {count(incomplete, 'trial')} with a blank input, for every model alike."
+        )
     lacking: dict[str, dict[str, None]] = {}
     for name, why in (pair for group in groups for pair in group.missing.items()):
         lacking.setdefault(why, {})[name] = None
     notes += [f"Not fitted without {why}: {listing(names, 3)}." for why, names in lacking.items()]
-    notes += [f"{group.name} has one person, so nobody could be held out." for group in groups if len(group.people) == 1]
+    notes += [
+        f"{group.name} has one person, so nobody could be held out." for group in groups if len(group.people) == 1
+    ]
     if not only_parts and any(group.sizes.sum() > MAX_TRAINING_ROWS for group in groups):
         notes.append(f"Each baseline was trained on a sample of {MAX_TRAINING_ROWS:,} trials, and scored on all.")
     return notes

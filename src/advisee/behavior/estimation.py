@@ -25,14 +25,20 @@ class Fitted(Result):
     model: SavedModel = field(kw_only=True)
 
 
-def fit_model(log: Log, name: str, *, pooled: bool = False, by_condition: bool = False, pilot: OwnJudgment | None = None) -> Fitted:
+def fit_model(
+    log: Log, name: str, *, pooled: bool = False, by_condition: bool = False, pilot: OwnJudgment | None = None
+) -> Fitted:
     log.require("choices", "Fitting a model")
     (name, *others), parts = model_names([name]), two_component_models()
     if others or (name not in parts and name != "extended"):
-        raise InputError("Name one behaviour model to fit, such as extended or anb-cpt-logit-adj. Baselines only run in compare.")
+        raise InputError(
+            "Name one behaviour model to fit, such as extended or anb-cpt-logit-adj. Baselines only run in compare."
+        )
     model: Model = parts.get(name) or Extended.supported_by(log.aided)
     if why := what_is_missing(log.aided, model.inputs, len(log.labels) if name in parts else 0):
-        raise InputError(f"{name} cannot be fitted to {log.name} without {why}. The model extended uses whatever a log has.")
+        raise InputError(
+            f"{name} cannot be fitted to {log.name} without {why}. The model extended uses whatever a log has."
+        )
     whole = complete_sample(ALL, with_inputs(log.aided, model.inputs), model.inputs, 0)
     if whole.trials.is_empty():
         raise InputError(f"{log.name} has no trial with advice and all that {name} needs.")
@@ -61,7 +67,22 @@ def _surfaces(model: TwoComponent, values: dict[str, dict[str, float]]) -> pl.Da
         belief, own = (grid.ravel() for grid in np.meshgrid(whole, half))
         panels = {"belief": (c, h, [model.belief({"c": c, "h": h}, values[name]) for name in (group, reference)])}
         for panel, lean in (("accept_agreeing", own), ("accept_disagreeing", 1 - own)):
-            panels[panel] = (belief, own, [model.acceptance(belief, {"h": lean, "last": 0}, values[name]) for name in (group, reference)])
+            panels[panel] = (
+                belief,
+                own,
+                [model.acceptance(belief, {"h": lean, "last": 0}, values[name]) for name in (group, reference)],
+            )
         for panel, (x, y, (ours, theirs)) in panels.items():
-            tables.append(pl.DataFrame({"group": group, "reference": reference, "panel": panel, "x": x, "y": y, "difference": ours - theirs}))
+            tables.append(
+                pl.DataFrame(
+                    {
+                        "group": group,
+                        "reference": reference,
+                        "panel": panel,
+                        "x": x,
+                        "y": y,
+                        "difference": ours - theirs,
+                    }
+                )
+            )
     return pl.concat(tables)

@@ -55,7 +55,9 @@ def fit_models(models: Sequence[Model], cells: Cells) -> Iterator[Fit]:
         optima = [theta[[loss.argmin()]] for theta, loss in best]
         if len(counts := np.arange(1, len(cells.trials))):
             warm = [(one, at.repeat(len(counts), axis=0), counts) for one, at in zip(exact, optima, strict=True)]
-            optima = [np.vstack([at, theta]) for at, (theta, _) in zip(optima, minimize(warm, 10 * _TOLERANCE), strict=True)]
+            optima = [
+                np.vstack([at, theta]) for at, (theta, _) in zip(optima, minimize(warm, 10 * _TOLERANCE), strict=True)
+            ]
         for model, one, theta, (_, loss) in zip(some, exact, optima, best, strict=True):
             yield Fit(model, one.from_search(theta), float(loss.min()))
 

@@ -77,7 +77,9 @@ def _input(trials: pl.DataFrame, name: str) -> pl.Series:
 def _history(trials: pl.DataFrame, name: str) -> pl.Series:
     """Only trials that were decided count as history."""
     starts = run_starts(codes_of(trials["person"]))
-    accepted = trials["accepted"] if "accepted" in trials.columns else pl.Series([None] * trials.height, dtype=pl.Boolean)
+    accepted = (
+        trials["accepted"] if "accepted" in trials.columns else pl.Series([None] * trials.height, dtype=pl.Boolean)
+    )
     if name == "last":
         return (2 * accepted.cast(pl.Int8) - 1).shift().scatter(starts, 0).forward_fill()
     told = (trials["feedback"] & accepted.is_not_null()).cast(pl.Int8)

@@ -22,7 +22,9 @@ class Likelihood:
         self.names = list(nodes)
         self.program = Program(model.log_odds(cells.inputs, nodes), list(nodes.values()))
         self.logs = np.array([one.log for one in parameters], bool)
-        self.low, self.high, *starts = self.to_search(np.array([(one.low, one.high, *one.starts) for one in parameters], float).reshape(-1, 5).T)
+        self.low, self.high, *starts = self.to_search(
+            np.array([(one.low, one.high, *one.starts) for one in parameters], float).reshape(-1, 5).T
+        )
         self.starts = np.array(starts)
         self.stride = np.where(self.logs, 1, np.minimum(2, (self.high - self.low) / 4))
         self.totals = cells.trials.sum(axis=1, dtype=float)
@@ -53,7 +55,10 @@ class Likelihood:
         width = max(1, _BLOCK // len(theta))
         for start in range(0, self.cells.size, width):
             part = slice(start, start + width)
-            trials, accepted = self.cells.trials[counts, part].astype(float), self.cells.accepted[counts, part].astype(float)
+            trials, accepted = (
+                self.cells.trials[counts, part].astype(float),
+                self.cells.accepted[counts, part].astype(float),
+            )
             z, jacobian = self.predict(shared, part)
             more = np.exp(z) + 1
             rejecting = 1 / more

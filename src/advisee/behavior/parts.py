@@ -50,7 +50,9 @@ PAPER_PARTS = ("avg", "nb", "wmlo", "anb", "eu", "cpt", "greedy", "logit", "hurd
 
 
 def _registrar(parts: dict[str, Part], name: str, parameters: dict[str, Parameter]) -> Callable[[Formula], Formula]:
-    others = [registry for registry in (POOLINGS, UTILITIES, SELECTIONS) if registry is not parts or name in PAPER_PARTS]
+    others = [
+        registry for registry in (POOLINGS, UTILITIES, SELECTIONS) if registry is not parts or name in PAPER_PARTS
+    ]
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name == "adj" or any(name in registry for registry in others):
         raise InputError(f"A part cannot be named {name!r}. Use a new name of lower-case letters and digits.")
 

@@ -32,7 +32,14 @@ class Network:
         from sklearn.neural_network import MLPRegressor
 
         targets = np.column_stack([np.sign(belief - 0.5), np.abs(2 * belief - 1)])
-        model = MLPRegressor(hidden_layer_sizes=[_HIDDEN_UNITS], activation="tanh", solver="lbfgs", alpha=2, max_iter=150, random_state=seed)
+        model = MLPRegressor(
+            hidden_layer_sizes=[_HIDDEN_UNITS],
+            activation="tanh",
+            solver="lbfgs",
+            alpha=2,
+            max_iter=150,
+            random_state=seed,
+        )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model.fit(x, targets, sample_weight=weight / weight.mean())
         return cls(*(part.tolist() for layer in zip(model.coefs_, model.intercepts_, strict=True) for part in layer))
@@ -70,7 +77,9 @@ class OwnJudgment:
         second, confidence = self.network.judge(encode(log.trials, self.features))
         answers = pl.Series(names, dtype=pl.Enum(names)).gather(second.astype(np.uint32))
         trials = log.trials.with_columns(
-            pl.col("^(advice|final|truth)$").cast(pl.String).cast(answers.dtype), initial=answers, initial_confidence=confidence
+            pl.col("^(advice|final|truth)$").cast(pl.String).cast(answers.dtype),
+            initial=answers,
+            initial_confidence=confidence,
         )
         return replace(log, trials=trials, notes=(*log.notes, self.describe()))
 
@@ -91,7 +100,9 @@ def learn_own_judgment(pilot: Log, log: Log, seed: int) -> OwnJudgment:
     )
     features = learn_features(items.select(shared))
     if items.height < MIN_ITEMS or not features:
-        raise InputError(f"The pilot {pilot.name} needs at least {MIN_ITEMS} items that differ in their item_* columns.")
+        raise InputError(
+            f"The pilot {pilot.name} needs at least {MIN_ITEMS} items that differ in their item_* columns."
+        )
     x, belief, weight = encode(items, features), floats(items["belief"]), floats(items["len"])
     fold, second, confidence = assign_folds(items.height, seed + 1), np.empty(items.height), np.empty(items.height)
     for test in (fold == at for at in range(FOLDS)):
@@ -99,4 +110,6 @@ def learn_own_judgment(pilot: Log, log: Log, seed: int) -> OwnJudgment:
     accuracy = np.where(belief == 0.5, 0.5, second == (belief > 0.5)).mean()
     error = np.abs(confidence - np.maximum(belief, 1 - belief)).mean()
     labels = (pilot.labels[0], pilot.labels[1])
-    return OwnJudgment(labels, features, Network.train(x, belief, weight, seed), items.height, float(accuracy), float(error))
+    return OwnJudgment(
+        labels, features, Network.train(x, belief, weight, seed), items.height, float(accuracy), float(error)
+    )

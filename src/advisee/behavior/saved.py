@@ -43,7 +43,11 @@ class SavedModel:
     @property
     def formula(self) -> Model:
         if self.model == "extended":
-            if odd := [name for name in self.inputs if name not in ("c", "h", "agree", "record") and not name.startswith(ADVISES)]:
+            if odd := [
+                name
+                for name in self.inputs
+                if name not in ("c", "h", "agree", "record") and not name.startswith(ADVISES)
+            ]:
                 raise InputError(f"extended has no input {odd[0]}")
             return Extended(self.inputs)
         if (model := two_component_models().get(self.model)) is None:
@@ -83,7 +87,9 @@ class SavedModel:
             raise InputError(f"{self.model} is a model of two labels, but {log.name} has {listing(log.labels)}.")
         known = {label_key(label) for label in self.labels}
         if any(name.startswith(ADVISES) for name in formula.inputs) and not known & set(map(label_key, log.labels)):
-            raise InputError(f"The model knows the labels {listing(self.labels)}, but {log.name} has {listing(log.labels)}.")
+            raise InputError(
+                f"The model knows the labels {listing(self.labels)}, but {log.name} has {listing(log.labels)}."
+            )
 
 
 def load_model(path: PathLike) -> SavedModel:

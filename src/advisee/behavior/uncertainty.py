@@ -31,11 +31,19 @@ class Estimates:
 
     def _quantities(self) -> dict[str, tuple[Parameter, float, Floats, bool]]:
         parameters, values = self.fit.model.parameters, self.fit.named()
-        found = {one.name: (one, values[one.name], self.influence[:, at], bool(self.pinned[at])) for at, one in enumerate(parameters)}
+        found = {
+            one.name: (one, values[one.name], self.influence[:, at], bool(self.pinned[at]))
+            for at, one in enumerate(parameters)
+        }
         # Where belief stays near one half, only this product is determined.
         for shape in {"kappa", "k"} & set(found) if "sensitivity" in found else ():
             (_, s, on_s, _), (_, k, on_k, _) = found["sensitivity"], found[shape]
-            found[f"sensitivity*{shape}"] = (Parameter(1e-12, 1e12, 1, log=True), s * k, on_s + on_k, bool(self.pinned.all()))
+            found[f"sensitivity*{shape}"] = (
+                Parameter(1e-12, 1e12, 1, log=True),
+                s * k,
+                on_s + on_k,
+                bool(self.pinned.all()),
+            )
         return found
 
     def rows(self) -> dict[str, dict]:
@@ -115,5 +123,7 @@ def parameter_contrasts(estimates: list[Estimates]) -> pl.DataFrame:
                 row = t_row(a["estimate"] - b["estimate"], se, min(len(people), len(others)) - 1)
                 row["status"] = "at a bound" if a["status"] or b["status"] else None
             rows.append({"group": group, "reference": reference, "parameter": name, **row})
-    table = frame(rows, parameter=str, group=str, reference=str, estimate=float, low=float, high=float, p=float, status=str)
+    table = frame(
+        rows, parameter=str, group=str, reference=str, estimate=float, low=float, high=float, p=float, status=str
+    )
     return with_holm(table).select(pl.exclude("status"), "status")

@@ -17,13 +17,16 @@ def main() -> None:
     from advisee.runtime.errors import InputError
 
     try:
-        app()
+        app(prog_name="advisee")
     except InputError as error:
         _stop(str(error))
     except OSError as error:
         _stop(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         _stop("This machine has too little memory for that input.")
+    finally:
+        # Nor is there any use in collecting on the way out.
+        gc.freeze()
 
 
 def _stop(message: str) -> None:

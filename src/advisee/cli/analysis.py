@@ -1,75 +1,88 @@
 """Commands that read a trial log."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from click import Argument
 
-from typer import Argument, Option, Typer
+from advisee.cli.options import LOG, PARALLEL, READING, SEED, command, flag, option, out, words
 
-import advisee
-from advisee.cli.options import Folder, LogFile, Pilot, Seed, command
+PILOT = option("--pilot", "LOG", "Unaided answers, from which the models learn own judgment.")
+POOLED = flag("--pooled", "Fit one group, all, and not each condition.")
+EXCLUSIONS = [
+    words("--exclude", "ID,ID", "Leave these people out."),
+    option("--max-inconsistency", "X", "Leave out raters whose repeated ratings differ by more than this.", type=float),
+]
 
-app = Typer()
-Pooled = Annotated[bool, Option("--pooled", help="Fit one group, all, and not each condition.")]
-
-
-@command(app, parallel=True)
-def analyze(
-    log: LogFile,
-    out: Folder,
-    pilot: Pilot = None,
-    show_ids: Annotated[bool, Option("--show-ids", help="Name people in the tables by their ids.")] = False,
-    seed: Seed = 0,
-    **reading: Any,
-) -> Any:
-    """Write a report of every analysis that a log supports."""
-    return advisee.analyze(log, out, pilot=pilot, show_ids=show_ids, seed=seed, **reading)
-
-
-@command(app, parallel=True)
-def measures(
-    log: LogFile,
-    per: Annotated[str, Option(metavar="group|person", help="List groups or people.")] = "group",
-    seed: Seed = 0,
-    **reading: Any,
-) -> Any:
-    """Measure reliance and accuracy, with intervals."""
-    return advisee.measures(log, per=per, seed=seed, **reading)
-
-
-@command(app, parallel=True)
-def compare(
-    log: LogFile,
-    models: Annotated[str, Option(metavar="A,B", help="Names, or the sets paper, baselines and all.")] = "all",
-    pooled: Pooled = False,
-    pilot: Pilot = None,
-    seed: Seed = 0,
-    **reading: Any,
-) -> Any:
-    """Compare models of accepting advice on held-out people."""
-    return advisee.compare(log, models=models, pooled=pooled, pilot=pilot, seed=seed, **reading)
-
-
-@command(app)
-def fit(
-    log: LogFile,
-    model: Annotated[str, Option(metavar="NAME", help="Such as extended, personal or anb-cpt-logit-adj.")] = "extended",
-    out: Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Save the model as JSON.")] = None,
-    pooled: Pooled = False,
-    by_condition: Annotated[bool, Option("--by-condition", help="Save each condition's own parameters too.")] = False,
-    pilot: Pilot = None,
-    seed: Seed = 0,
-    **reading: Any,
-) -> Any:
-    """Estimate one model's parameters, and save it."""
-    return advisee.fit(log, model, out, pooled=pooled, by_condition=by_condition, pilot=pilot, seed=seed, **reading)
-
-
-@command(app)
-def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model that fit saved.")],
-    log: LogFile,
-    out: Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Save the rows with p_accept.")] = None,
-    **reading: Any,
-) -> Any:
-    """Add the probability of accepting to a log's rows."""
-    return advisee.predict(model, log, out, **reading)
+COMMANDS = [
+    command(
+        "analyze",
+        "Write a report of every analysis that a log supports.",
+        LOG,
+        out("DIR", "The folder for report.html, its tables and its figures.", required=True),
+        PILOT,
+        flag("--show-ids", "Name people by their ids, and not by running numbers."),
+        *EXCLUSIONS,
+        *READING,
+        *PARALLEL,
+        SEED,
+    ),
+    command(
+        "measures",
+        "Measure reliance and accuracy, with intervals.",
+        LOG,
+        option("--per", "group|person", "List groups (the default) or people."),
+        *EXCLUSIONS,
+        *READING,
+        *PARALLEL,
+        SEED,
+    ),
+    command(
+        "compare",
+        "Compare models of accepting advice on held-out people.",
+        LOG,
+        option("--models", "A,B", "Names, or the sets paper, baselines and all (the default)."),
+        POOLED,
+        PILOT,
+        *READING,
+        *PARALLEL,
+        SEED,
+    ),
+    command(
+        "fit",
+        "Estimate one model's parameters, and save it.",
+        LOG,
+        option("--model", "NAME", "Such as extended (the default), personal or anb-cpt-logit-adj."),
+        out("FILE", "Save the model as JSON."),
+        POOLED,
+        flag("--by-condition", "Save each condition's own parameters, and predict from those."),
+        PILOT,
+        *READING,
+        SEED,
+    ),
+    command(
+        "predict",
+        "Add the probability of accepting to a log's rows.",
+        Argument(["model"]),
+        LOG,
+        out("FILE", "Save the rows with p_accept."),
+        *READING,
+    ),
+    command(
+        "moderators",
+        "Test which traits and case features change reliance.",
+        LOG,
+        flag(
+            "--paper", "Use Tutul et al.'s model, a random intercept only. For replication: its p-values are too small."
+        ),
+        *EXCLUSIONS,
+        *READING,
+        *PARALLEL,
+        SEED,
+    ),
+    command(
+        "mixed",
+        "Fit an lme4 formula, with Satterthwaite's degrees of freedom.",
+        LOG,
+        Argument(["formula"]),
+        option("--family", "gaussian|binomial", "Gaussian (the default), or binomial for accepted."),
+        *READING,
+    ),
+]

@@ -1,23 +1,20 @@
 """The `advisee` command."""
 
-from typing import Annotated
-
-from typer import Exit, Option, Typer
+import click
 
 import advisee
 from advisee.cli import analysis, planning
 
-app = Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (analysis, planning):
-    app.add_typer(group.app)
+
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"advisee {advisee.__version__}")
-        raise Exit
-
-
-@app.callback()
-def advisee_command(version: Annotated[bool, Option("--version", callback=_version, help="Show the version.")] = False) -> None:
-    """Measure, explain and predict how people rely on AI advice. Start with: advisee analyze LOG -o DIR"""
+app = _InOrderOfUse(
+    "advisee",
+    commands=[*analysis.COMMANDS, *planning.COMMANDS],
+    help="Measure, explain and predict how people rely on AI advice.\n\nStart with: advisee analyze LOG -o DIR",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+click.version_option(advisee.__version__, message="advisee %(version)s")(app)

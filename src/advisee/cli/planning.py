@@ -1,41 +1,34 @@
 """Commands for planning a study or a product."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Option, Typer
-
-import advisee
-from advisee.cli.options import Seed, command, numbers, repeatable, words
-
-app = Typer()
+from advisee.cli.options import SEED, command, flag, option, out, pairs, split_pairs, split_words
 
 
-@command(app)
-def simulate(
-    model: Annotated[str, Option(metavar="NAME|FILE", help="A model's name, or one that fit saved.")] = "anb-cpt-logit-adj",
-    out: Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Save the log.")] = None,
-    people: Annotated[int, Option(metavar="N", help="People in all.")] = 100,
-    trials: Annotated[int, Option(metavar="N", help="Trials for each.")] = 40,
-    items: Annotated[Path | None, Option(metavar="FILE", help="An item table. Without one, loans are generated.")] = None,
-    parameters: Annotated[list[str] | None, repeatable("PARAMETER=VALUE", "A value for everyone.", "--set")] = None,
-    condition: Annotated[list[str] | None, repeatable("NAME[:PARAMETER=VALUE,...]", "A condition, and what differs in it.")] = None,
-    spread: Annotated[float, Option(metavar="SD", help="How much people differ; 0 makes them alike.")] = 0.4,
-    feedback: Annotated[bool, Option("--feedback", help="People see the truth after each trial.")] = False,
-    seed: Seed = 0,
-) -> Any:
-    """Draw a simulated trial log from a model."""
-    parts = (option.partition(":") for option in condition or [])
-    conditions = {name.strip(): numbers(words(settings), "--condition") for name, _, settings in parts}
-    return advisee.simulate(
-        model,
-        out,
-        people=people,
-        trials=trials,
-        items=items,
-        parameters=numbers(parameters, "--set"),
-        conditions=conditions,
-        spread=spread,
-        feedback=feedback,
-        seed=seed,
-    )
+def _conditions(context: Any, parameter: Any, texts: list[str]) -> dict[str, dict[str, float]] | None:
+    parts = (text.partition(":") for text in texts)
+    return {name.strip(): split_pairs(split_words(values), "--condition", float) for name, _, values in parts} or None
+
+
+COMMANDS = [
+    command(
+        "simulate",
+        "Draw a simulated trial log from a model.",
+        option("--model", "NAME|FILE", "A model's name (by default anb-cpt-logit-adj), or one that fit saved."),
+        out("FILE", "Save the log."),
+        option("--people", "N", "People in all (100).", type=int),
+        option("--trials", "N", "Trials for each (40).", type=int),
+        option("--items", "FILE", "An item table. Without one, loans are generated."),
+        pairs("--set parameters", "PARAMETER=VALUE", "A value for everyone.", float),
+        option(
+            "--condition conditions",
+            "NAME[:PARAMETER=VALUE,...]",
+            "A condition, and what differs in it. Repeatable.",
+            multiple=True,
+            callback=_conditions,
+        ),
+        option("--spread", "SD", "How much people differ (0.4); 0 makes them alike.", type=float),
+        flag("--feedback", "People see the truth after each trial."),
+        SEED,
+    ),
+]

@@ -36,7 +36,8 @@ def interval(draws: Floats, people: int) -> tuple[float, float]:
     defined = draws[np.isfinite(draws)]
     if people < 2 or len(defined) < len(draws) / 2:
         return np.nan, np.nan
-    low, high = np.quantile(defined, [tail(people), 1 - tail(people)])
+    share = tail(people)
+    low, high = np.interp([share, 1 - share], np.linspace(0, 1, len(defined)), np.sort(defined))
     return float(low), float(high)
 
 

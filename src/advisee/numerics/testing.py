@@ -26,7 +26,14 @@ def t_row(estimate: float, se: float, df: float) -> dict[str, float]:
     if not (se > 1e-12 * abs(estimate) and df > 0):
         return {"estimate": estimate}
     reach = t_critical(df) * se
-    return {"estimate": estimate, "se": se, "df": df, "low": estimate - reach, "high": estimate + reach, "p": t_p(estimate / se, df)}
+    return {
+        "estimate": estimate,
+        "se": se,
+        "df": df,
+        "low": estimate - reach,
+        "high": estimate + reach,
+        "p": t_p(estimate / se, df),
+    }
 
 
 def holm(p: pl.Series) -> pl.Series:

@@ -17,7 +17,13 @@ def simulated_loans(number: int, seed: int) -> pl.DataFrame:
     monthly = rate / 1200
     installment = np.round(amount * monthly / (1 - (1 + monthly) ** -term), 2)
     home = rng.choice(["rent", "mortgage", "own"], number, p=[0.48, 0.44, 0.08])
-    risk = 0.17 * (rate - 12.5) - 0.008 * (score - 710) + 7 * (12 * installment / income - 0.08) + 0.4 * (term == 60) - 0.25
+    risk = (
+        0.17 * (rate - 12.5)
+        - 0.008 * (score - 710)
+        + 7 * (12 * installment / income - 0.08)
+        + 0.4 * (term == 60)
+        - 0.25
+    )
     default = expit(risk + 0.15 * (home == "rent"))
     return pl.DataFrame(
         {

@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 
-from advisee.numerics.arrays import Floats
+from advisee.numerics.arrays import Floats, codes_of, run_starts
 from advisee.numerics.resampling import ratio
 from advisee.reliance import losses
 from advisee.reliance.totals import Totals, mean_totals, means_of
 from advisee.tables.log import Log
+from advisee.tables.outcomes import SWITCH, A, F, H, Y, given
 
-H, A, F, Y = (pl.col(name) for name in ("initial", "advice", "final", "truth"))
 ORDER = (
     *("switch", "rair", "rsr", "agreement", "over_reliance", "under_reliance"),
     *("accuracy_alone", "accuracy_advice", "accuracy_implied", "accuracy_team"),
@@ -18,10 +18,6 @@ ORDER = (
 )
 UNADVISED = " without advice"
 """Marks a measure computed with the first answer in place of the final one."""
-
-
-def given(condition: pl.Expr, event: pl.Expr) -> pl.Expr:
-    return pl.when(condition).then(event)
 
 
 def shares(log: Log) -> dict[str, pl.Expr]:
@@ -37,7 +33,7 @@ def shares(log: Log) -> dict[str, pl.Expr]:
         }
 
     events = {
-        "switch": given(H != A, accepted),
+        "switch": SWITCH,
         "rair": given((H != Y) & (A == Y), accepted),
         "rsr": given((H == Y) & (A != Y), F == Y),
         **of_answer(accepted, F),
@@ -50,11 +46,13 @@ def shares(log: Log) -> dict[str, pl.Expr]:
     return events
 
 
-def choice_totals(log: Log, trials: pl.DataFrame, seed: int) -> tuple[np.ndarray, dict[str, Floats]]:
-    people, totals = mean_totals(trials, shares(log))
+def choice_totals(log: Log, trials: pl.DataFrame, seed: int) -> dict[str, Floats]:
+    totals = mean_totals(trials, shares(log))
     if log.has(*losses.NEEDS):
+        person = codes_of(trials["person"])
+        people = person[run_starts(person)]
         totals |= {"loss " + name: values[people] for name, values in losses.loss_totals(trials, seed).items()}
-    return people, totals
+    return totals
 
 
 def choice_figures(totals: Totals) -> dict[str, Floats]:

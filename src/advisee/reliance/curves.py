@@ -23,17 +23,28 @@ def curve(trials: pl.DataFrame, x: pl.Expr, y: pl.Expr, seed: int, bins: int = M
         place, size = renumber(np.searchsorted(edges, xs, side="right"), len(edges) + 1)
         codes = codes_of(data["person"])
         person, people = renumber(codes, int(codes.max()) + 1)
-        sums, counts = (np.bincount(place.astype(np.int64) * people + person, w, size * people).reshape(size, -1) for w in (ys, None))
-        totals = {f"{at}{mark}": part[at].astype(float) for at in range(size) for mark, part in (("", sums), ("#", counts))}
+        sums, counts = (
+            np.bincount(place.astype(np.int64) * people + person, w, size * people).reshape(size, -1)
+            for w in (ys, None)
+        )
+        totals = {
+            f"{at}{mark}": part[at].astype(float) for at in range(size) for mark, part in (("", sums), ("#", counts))
+        }
         found, centres = with_intervals(totals, means_of, seed), np.bincount(place, xs) / counts.sum(axis=1)
         rows = [{"x": centres[at], **found[str(at)], "trials": int(counts[at].sum())} for at in range(size)]
     return frame(rows, x=float, value=float, low=float, high=float, trials=int)
 
 
-def curves(trials: pl.DataFrame, x: pl.Expr, series: dict[str, pl.Expr], seed: int, bins: int = MAX_BINS) -> pl.DataFrame:
+def curves(
+    trials: pl.DataFrame, x: pl.Expr, series: dict[str, pl.Expr], seed: int, bins: int = MAX_BINS
+) -> pl.DataFrame:
     """One curve for each series whose columns are there, named under `measure`."""
-    present = {name: y for name, y in series.items() if {*x.meta.root_names(), *y.meta.root_names()} <= set(trials.columns)}
-    parts = [curve(trials, x, y, seed, bins).select(pl.lit(name).alias("measure"), pl.all()) for name, y in present.items()]
+    present = {
+        name: y for name, y in series.items() if {*x.meta.root_names(), *y.meta.root_names()} <= set(trials.columns)
+    }
+    parts = [
+        curve(trials, x, y, seed, bins).select(pl.lit(name).alias("measure"), pl.all()) for name, y in present.items()
+    ]
     return pl.concat(parts) if parts else pl.DataFrame()
 
 
@@ -49,4 +60,6 @@ def choice_curves(log: Log, seed: int) -> dict[str, pl.DataFrame]:
 
 def calibration_error(calibration: pl.DataFrame) -> float:
     """The mean distance between stated confidence and accuracy, over the trials."""
-    return float(((calibration["x"] - calibration["value"]).abs() * calibration["trials"]).sum()) / float(calibration["trials"].sum())
+    return float(((calibration["x"] - calibration["value"]).abs() * calibration["trials"]).sum()) / float(
+        calibration["trials"].sum()
+    )

@@ -26,7 +26,12 @@ def loss_totals(trials: pl.DataFrame, seed: int) -> dict[str, Floats]:
     def total(values: Floats | None, people: np.ndarray = person) -> Floats:
         return np.bincount(people, values, everyone).astype(float)
 
-    totals = {"trials": total(None), "alone": total(None, person[alone]), "advice": total(None, person[advice]), "team": total(None, person[team])}
+    totals = {
+        "trials": total(None),
+        "alone": total(None, person[alone]),
+        "advice": total(None, person[advice]),
+        "team": total(None, person[team]),
+    }
     differ = trials["initial"] != trials["advice"]
     inputs = [name for name in trials.columns if name.endswith("_confidence") or name.startswith("item_")]
     disputes = trials.select("person", "accepted", *inputs).filter(differ)

@@ -5,13 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from advisee.numerics.resampling import NORMAL_LIMIT
-from advisee.reliance import choices, losses
+from advisee.numerics.arrays import floats
+from advisee.numerics.resampling import NORMAL_LIMIT, median_interval
+from advisee.reliance import choices, losses, ratings
 from advisee.reliance.choices import UNADVISED
-from advisee.reliance.totals import with_intervals
-from advisee.tables.cells import categories
+from advisee.reliance.totals import mean_totals, with_intervals
 from advisee.tables.log import ALL, Log
+from advisee.tables.outcomes import A, H
 from advisee.tables.result import Result, finite, frame
+
+_NEEDS_ALONE = (
+    "accuracy_alone",
+    "team_minus_alone",
+    "complementarity",
+    "error_alone",
+    "error_saved",
+    "r_truth_initial",
+)
 
 
 def _own_rows(log: Log, rows: pl.Expr) -> tuple[pl.DataFrame, bool]:
@@ -24,7 +34,7 @@ def _own_rows(log: Log, rows: pl.Expr) -> tuple[pl.DataFrame, bool]:
     if log.aided.height == trials.height:
         return trials.filter(rows), False
     aided = pl.col("aided")
-    if trials.select((rows & aided & pl.col("initial").is_not_null()).any()).item():
+    if trials.select((rows & aided & H.is_not_null()).any()).item():
         return trials.filter(rows & aided), False
     has_unaided, has_aided = trials.select(a=(rows & ~aided).any(), b=(rows & aided).any()).row(0)
     return trials.filter(rows if has_unaided else rows.fill_null(False) | ~aided), has_aided
@@ -36,55 +46,115 @@ def _groups(log: Log) -> Iterator[tuple[str, pl.DataFrame, bool]]:
         yield condition, *_own_rows(log, pl.col("condition") == condition)
 
 
+def _of_choices(log: Log, trials: pl.DataFrame, seed: int) -> dict[str, dict]:
+    found = with_intervals(choices.choice_totals(log, trials, seed), choices.choice_figures, seed)
+    return {
+        name: {**found[name], "without_advice": found.get(name + UNADVISED, {}).get("value")}
+        for name in choices.ORDER
+        if name in found
+    }
+
+
+def _of_ratings(trials: pl.DataFrame, repeats: pl.DataFrame, seed: int) -> dict[str, dict]:
+    people = ratings.person_ratings(trials, repeats)
+    totals = mean_totals(trials, ratings.MEANS) | mean_totals(
+        people, {name: pl.col(name) for name in ratings.PERSON_MEANS}
+    )
+    found: dict[str, dict] = with_intervals(totals, ratings.rating_figures, seed)
+    for name in (name for name in ratings.MEDIANS if name in people.columns):
+        values = floats(people[name].drop_nulls())
+        low, high = median_interval(values, seed)
+        reasons = people[name + " note"].drop_nulls() if name + " note" in people.columns else pl.Series()
+        note = f"undefined for {len(reasons):,} of {people.height:,}: {reasons.mode().min()}" if len(reasons) else None
+        found[name] = {"value": np.median(values) if len(values) else None, "low": low, "high": high, "note": note}
+    return {
+        name: {**found[name], "without_advice": found.get(name + "_initial", {}).get("value")}
+        for name in ratings.ORDER
+        if name in found
+    }
+
+
 def group_measures(log: Log, seed: int) -> Result:
-    rows, borrowed = [], []
+    rows, borrowed = [], False
+    repeats = ratings.consistency(log) if log.kind == "ratings" else pl.DataFrame()
     for group, trials, from_others in _groups(log):
-        found = with_intervals(choices.choice_totals(log, trials, seed)[1], choices.choice_figures, seed)
-        borrowed += [group] * from_others
-        for name in (name for name in choices.ORDER if name in found):
-            note = "from other people" if from_others and ("alone" in name or name == "complementarity") else None
-            unadvised = found.get(name + UNADVISED, {}).get("value")
-            rows.append({"group": group, "measure": name, **found[name], "without_advice": unadvised, "note": note})
+        found = _of_choices(log, trials, seed) if log.kind == "choices" else _of_ratings(trials, repeats, seed)
+        borrowed |= from_others
+        for name, row in found.items():
+            note = {"note": "from other people"} if from_others and name in _NEEDS_ALONE else {}
+            rows.append({"group": group, "measure": name, **row, **note})
     table = frame(rows, group=str, measure=str, value=float, low=float, high=float, without_advice=float, note=str)
-    return Result(table, [*log.describe(), *_notes(log, bool(borrowed))])
+    unexplained = pl.col("value").is_null() & pl.col("note").is_null()
+    table = table.with_columns(note=pl.when(unexplained).then(pl.lit("no trial that it is about")).otherwise("note"))
+    return Result(table, [*log.describe(), *_notes(log, borrowed, table.is_empty())])
 
 
-def _notes(log: Log, borrowed: bool) -> list[str]:
-    notes = []
+def _notes(log: Log, borrowed: bool, empty: bool) -> list[str]:
+    notes = ["Nothing can be measured without an advice, accepted or truth column."] * empty
     if borrowed:
-        notes.append("The advised trials have no first answer, so figures for the person alone come from other people's unaided trials.")
+        notes.append(
+            "The advised trials have no first answer, so figures for the person alone come from other people's unaided trials."
+        )
     if log.people > NORMAL_LIMIT:
         notes.append(f"With over {NORMAL_LIMIT:,} people, resampled totals were drawn from their normal limit.")
-    if log.kind == "choices" and log.has(*losses.NEEDS):
-        if log.aided.select((choices.H != choices.A).sum()).item() > losses.MAX_TRAINING_ROWS:
-            notes.append(f"The chooser behind the two losses was trained on a sample of {losses.MAX_TRAINING_ROWS:,} trials.")
+    if log.kind == "ratings":
+        notes += ratings.weight_note(log)
+    elif log.has(*losses.NEEDS) and log.aided.select((H != A).sum()).item() > losses.MAX_TRAINING_ROWS:
+        notes.append(
+            f"The chooser behind the two losses was trained on a sample of {losses.MAX_TRAINING_ROWS:,} trials."
+        )
     return notes
 
 
 def person_groups(log: Log) -> pl.DataFrame:
     """Each person, with their condition as `group`, or `all` for someone in several."""
     if not log.conditions:
-        return log.trials.select(pl.col("person").unique(maintain_order=True), group=pl.lit(ALL))
-    ends = log.trials.group_by("person", maintain_order=True).agg(first=pl.col("condition").min(), last=pl.col("condition").max())
+        return log.trials.select(group=pl.lit(ALL), person=pl.col("person").unique(maintain_order=True))
+    ends = log.trials.group_by("person", maintain_order=True).agg(
+        first=pl.col("condition").min(), last=pl.col("condition").max()
+    )
     only = pl.when(pl.col("first") == pl.col("last")).then(pl.col("first").cast(pl.String))
-    return ends.select("person", group=only.otherwise(pl.lit(ALL)))
+    return ends.select(only.otherwise(pl.lit(ALL)).alias("group"), "person")
 
 
 def person_measures(log: Log, seed: int) -> Result:
-    """A person's shares have Wilson intervals over their own trials, since one person cannot be resampled."""
-    mixed = pl.col("aided") | ~(pl.col("aided") & choices.H.is_not_null()).any().over("person")
-    trials = log.trials if log.aided.height == log.trials.height else log.trials.filter(mixed)
-    people, totals = choices.choice_totals(log, trials, seed)
-    figures, blank = choices.choice_figures(totals), np.full(len(people), np.nan)
-    who = person_groups(log).with_columns(person=categories(trials["person"]).gather(people)).select("group", "person")
-    parts = []
-    for name in (name for name in choices.ORDER if name in figures):
-        low, high = _wilson(figures[name], totals[name + "#"]) if name + "#" in totals else (blank, blank)
-        unadvised = figures.get(name + UNADVISED, blank)
-        parts.append(who.with_columns(measure=pl.lit(name), value=figures[name], low=low, high=high, without_advice=unadvised))
-    return Result(finite(pl.concat(parts)).sort("person", maintain_order=True), log.describe())
+    """One person cannot be resampled, so a share has Wilson's interval over their trials and a correlation Fisher's."""
+    own = pl.col("aided") | ~(pl.col("aided") & H.is_not_null()).any().over("person")
+    trials = log.trials if log.aided.height == log.trials.height else log.trials.filter(own)
+    if log.kind == "choices":
+        totals = choices.choice_totals(log, trials, seed)
+        wide, order = choices.choice_figures(totals), choices.ORDER
+        for name in [name for name in wide if name + "#" in totals]:
+            wide[name + " low"], wide[name + " high"] = wilson(wide[name], totals[name + "#"])
+        people = pl.DataFrame(wide)
+    else:
+        people, order = ratings.person_ratings(trials, ratings.consistency(log)), ratings.ORDER  # type: ignore[assignment]
+        people = people.with_columns(**ratings.rating_figures(mean_totals(trials, ratings.MEANS)))
+
+    def column(*names: str, dtype: type = float) -> pl.Series | pl.Expr:
+        return next((people[name] for name in names if name in people.columns), pl.lit(None, dtype))
+
+    who = person_groups(log).with_columns(pl.col("person").cast(pl.String))
+    parts = [
+        who.with_columns(
+            measure=pl.lit(name),
+            value=column(name),
+            low=column(name + " low"),
+            high=column(name + " high"),
+            without_advice=column(name + UNADVISED, name + "_initial"),
+            note=column(name + " note", dtype=str),
+        )
+        for name in order
+        if name in people.columns
+    ]
+    empty = frame(
+        [], group=str, person=str, measure=str, value=float, low=float, high=float, without_advice=float, note=str
+    )
+    return Result(finite(pl.concat([empty, *parts])).sort("person", maintain_order=True), log.describe())
 
 
-def _wilson(share: np.ndarray, trials: np.ndarray, z: float = 1.959964) -> tuple[np.ndarray, np.ndarray]:
+def wilson(share: np.ndarray, trials: np.ndarray, z: float = 1.959964) -> tuple[np.ndarray, np.ndarray]:
     centre, reach = trials * share + z * z / 2, z * np.sqrt(trials * share * (1 - share) + z * z / 4)
-    return np.clip((centre - reach) / (trials + z * z), 0, share), np.clip((centre + reach) / (trials + z * z), share, 1)
+    return np.clip((centre - reach) / (trials + z * z), 0, share), np.clip(
+        (centre + reach) / (trials + z * z), share, 1
+    )

@@ -12,8 +12,8 @@ Totals = Mapping[str, Floats]
 Figures = Callable[[Totals], dict[str, Floats]]
 
 
-def mean_totals(trials: pl.DataFrame, means: Mapping[str, pl.Expr]) -> tuple[np.ndarray, dict[str, Floats]]:
-    """The people, and for each mean its sum and count (`name#`) for each of them. A null is left out of its mean."""
+def mean_totals(trials: pl.DataFrame, means: Mapping[str, pl.Expr]) -> dict[str, Floats]:
+    """For each mean, every person's sum and count (`name#`). A null is left out of its mean."""
     person = codes_of(trials["person"])
     starts, totals = run_starts(person), {}
     for name, expression in means.items():
@@ -25,7 +25,7 @@ def mean_totals(trials: pl.DataFrame, means: Mapping[str, pl.Expr]) -> tuple[np.
                 values = values.fill_null(strategy="zero")
             sums = np.add.reduceat(values.to_numpy(), starts, dtype=np.int32 if values.dtype == pl.Boolean else float)
             totals[name], totals[name + "#"] = sums.astype(float), counts.astype(float)
-    return person[starts], totals
+    return totals
 
 
 def means_of(totals: Totals) -> dict[str, Floats]:

@@ -21,11 +21,21 @@ MEANINGS = {
     "stickiness": "the log-odds gained by advice that matches the first answer, and lost by advice that does not",
     "learning": "the weight of the advisor's record under feedback",
 }
-_POOLINGS = {"": "Neither adjusted", "avg": "Average", "nb": "Naive Bayes", "wmlo": "Mean log-odds", "anb": "Adjusted naive Bayes"}
+_POOLINGS = {
+    "": "Neither adjusted",
+    "avg": "Average",
+    "nb": "Naive Bayes",
+    "wmlo": "Mean log-odds",
+    "anb": "Adjusted naive Bayes",
+}
 _HEATMAPS = {
     "belief": ("Belief that the advice is right", "The AI's confidence", "Own belief in the advice"),
     "accept_agreeing": ("Acceptance when the first answer agrees", "Belief that the advice is right", "Own confidence"),
-    "accept_disagreeing": ("Acceptance when the first answer differs", "Belief that the advice is right", "Own confidence"),
+    "accept_disagreeing": (
+        "Acceptance when the first answer differs",
+        "Belief that the advice is right",
+        "Own confidence",
+    ),
 }
 
 
@@ -42,7 +52,9 @@ def comparison_section(comparison: Comparison) -> Section:
         "Models that no data can tell apart count once. Baselines see the case, the advice and its confidence, "
         "and with +own the first answer too."
     )
-    shown = ranked.filter((pl.int_range(pl.len()) < 12) | pl.col("model").is_in(["extended", "base-rate", "logistic", "trees+own"]))
+    shown = ranked.filter(
+        (pl.int_range(pl.len()) < 12) | pl.col("model").is_in(["extended", "base-rate", "logistic", "trees+own"])
+    )
     gaps = shown.select(
         label="model",
         value="gap",
@@ -50,14 +62,31 @@ def comparison_section(comparison: Comparison) -> Section:
         high=pl.col("gap") + 2 * pl.col("gap_se"),
     )
     caption = "Lines span two standard errors of the paired difference over people. One that reaches zero is a tie."
-    section.figures.append(Figure("models", "Distance from the best model", caption, charts.intervals(gaps, "Extra held-out log loss per trial", rule=0)))
+    section.figures.append(
+        Figure(
+            "models",
+            "Distance from the best model",
+            caption,
+            charts.intervals(gaps, "Extra held-out log loss per trial", rule=0),
+        )
+    )
     groups = comparison.table.drop_nulls("cv_log_loss").partition_by("group", maintain_order=True)
     for at, table in enumerate(groups if len(groups) == 2 else [overall]):
         section.figures += _paper_figures(table, at + 1)
     columns = ["model", "cv_log_loss", "cv_se", "nll_per_person", "nll_se", "tied_with_best"]
-    section.tables.append(Listing("models_overall", comparison.details["overall"], "Held-out loss over all conditions, each fitted by itself.", shown.select(columns)))
+    section.tables.append(
+        Listing(
+            "models_overall",
+            comparison.details["overall"],
+            "Held-out loss over all conditions, each fitted by itself.",
+            shown.select(columns),
+        )
+    )
     if len(groups) > 1:
-        best = [table.head(1).select("group", *columns[:3], others_tied=distinct_models(table)["tied_with_best"].sum() - 1) for table in groups]
+        best = [
+            table.head(1).select("group", *columns[:3], others_tied=distinct_models(table)["tied_with_best"].sum() - 1)
+            for table in groups
+        ]
         section.tables.append(Listing("best_models", pl.concat(best), "The best model in each condition."))
     section.methods.append(
         "The two-component models of Wang, Lu and Yin (2022) were fitted by maximum likelihood in their identified "
@@ -70,7 +99,9 @@ def comparison_section(comparison: Comparison) -> Section:
 def _finding(ranked: pl.DataFrame) -> str:
     best, loss = ranked.row(0, named=True), dict(ranked.select("model", "cv_log_loss").rows())
     finding = f"Decisions are best predicted by {best['model']}, at a held-out log loss of {best['cv_log_loss']:.3f} per trial"
-    finding += f" (the base rate: {loss['base-rate']:.3f})." if "base-rate" in loss and best["model"] != "base-rate" else "."
+    finding += (
+        f" (the base rate: {loss['base-rate']:.3f})." if "base-rate" in loss and best["model"] != "base-rate" else "."
+    )
     if tied := ranked.slice(1).filter("tied_with_best")["model"].to_list():
         finding += f" The data cannot tell it from {sentence_list(tied) if len(tied) <= 3 else count(len(tied), 'other model')}."
     paper = [name for name in loss if name not in (*BASELINES, "extended", "personal")]
@@ -84,7 +115,11 @@ def _paper_figures(table: pl.DataFrame, number: int) -> list[Figure]:
     bases = [f"{utility}-{selection}" for utility in ("eu", "cpt") for selection in ("greedy", "logit", "hurdle")]
     views = {
         "selection": ("Own judgment in selection", 2, {"Basic": "{}", "With own judgment": "{}-adj"}),
-        "pooling": ("Own judgment in utility and selection", 3, {words: f"{name}-{{}}-adj" if name else "{}" for name, words in _POOLINGS.items()}),
+        "pooling": (
+            "Own judgment in utility and selection",
+            3,
+            {words: f"{name}-{{}}-adj" if name else "{}" for name, words in _POOLINGS.items()},
+        ),
     }
     figures = []
     for view, (title, counterpart, series) in views.items():
@@ -95,10 +130,16 @@ def _paper_figures(table: pl.DataFrame, number: int) -> list[Figure]:
             if (row := rows.get(pattern.format(base)))
         ]
         if dots and (view == "selection" or len(dots) > len(bases)):
-            data = pl.DataFrame(dots).with_columns(low=pl.col("value") - pl.col("se"), high=pl.col("value") + pl.col("se"))
-            spec = charts.intervals(data, "Held-out NLL per person", rule=rows.get("logistic", {}).get("nll_per_person"))
+            data = pl.DataFrame(dots).with_columns(
+                low=pl.col("value") - pl.col("se"), high=pl.col("value") + pl.col("se")
+            )
+            spec = charts.intervals(
+                data, "Held-out NLL per person", rule=rows.get("logistic", {}).get("nll_per_person")
+            )
             caption = f"As in Figure {counterpart} of Wang, Lu and Yin. Lines span one standard error; the dashed line is their logistic baseline."
-            figures.append(Figure(file_name(view, number), title + (f": {group}" if group != "all" else ""), caption, spec))
+            figures.append(
+                Figure(file_name(view, number), title + (f": {group}" if group != "all" else ""), caption, spec)
+            )
     return figures
 
 
@@ -106,12 +147,16 @@ def parameter_section(fits: list[Fitted]) -> Section:
     section = Section("What the parameters say")
     names = dict.fromkeys(name for fit in fits for name in fit.table["parameter"])
     meanings = [f"{name} is {MEANINGS[name]}" for name in names if name in MEANINGS]
-    meanings += ["prefers_* is the log-odds in favour of advice with that label"] * any(name.startswith("prefers_") for name in names)
+    meanings += ["prefers_* is the log-odds in favour of advice with that label"] * any(
+        name.startswith("prefers_") for name in names
+    )
     section.text.append("Only parameters that data can determine are shown: " + "; ".join(meanings) + ".")
     for fit in fits:
         model = fit.model.model
         wide = fit.table.filter(group="all").drop("group") if fit.table["group"].n_unique() > 3 else fit.table
-        section.tables.append(Listing(f"parameters_{model}", fit.table, f"Parameters of {model}, with 95% intervals.", wide))
+        section.tables.append(
+            Listing(f"parameters_{model}", fit.table, f"Parameters of {model}, with 95% intervals.", wide)
+        )
         if "contrasts" in fit.details:
             contrasts = fit.details["contrasts"]
             clearest = contrasts.drop_nulls("p").sort("p", maintain_order=True).head(8)
@@ -130,14 +175,25 @@ def parameter_section(fits: list[Fitted]) -> Section:
             "An undetermined parameter has no interval, and its estimate should not be read. Where belief stays "
             "near one half, sensitivity and kappa trade off, and only their product is known."
         )
-    section.methods.append("Intervals on parameters come from a one-step jackknife over people, with the observed Hessian and Student's t.")
+    section.methods.append(
+        "Intervals on parameters come from a one-step jackknife over people, with the observed Hessian and Student's t."
+    )
     return section
 
 
 def _heatmaps(surfaces: pl.DataFrame, model: str) -> list[Figure]:
     group, reference = surfaces.select("group", "reference").row(0)
-    caption = f"As in Figure 4 of Wang, Lu and Yin, from {model}. These are point estimates: see the table of differences."
+    caption = (
+        f"As in Figure 4 of Wang, Lu and Yin, from {model}. These are point estimates: see the table of differences."
+    )
     return [
-        Figure(file_name(panel, model), title, caption, charts.heatmap(surfaces.filter(group=group, reference=reference, panel=panel), x, y, f"{group} less {reference}"))
+        Figure(
+            file_name(panel, model),
+            title,
+            caption,
+            charts.heatmap(
+                surfaces.filter(group=group, reference=reference, panel=panel), x, y, f"{group} less {reference}"
+            ),
+        )
         for panel, (title, x, y) in _HEATMAPS.items()
     ]

@@ -70,7 +70,9 @@ class Page:
 
     @property
     def methods(self) -> list[str]:
-        versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("numpy", "scipy", "polars", *self.libraries))
+        versions = ", ".join(
+            f"{name} {metadata.version(name)}" for name in ("numpy", "scipy", "polars", *self.libraries)
+        )
         made = f"Made with Advisee {__version__} on Python {platform.python_version()} ({versions}), with seed {self.seed}."
         return [*(" ".join(section.methods) for section in self.sections if section.methods), made]
 
@@ -84,10 +86,18 @@ class Page:
 
         figures = [figure for section in self.sections for figure in section.figures]
         drawn = {figure.name: to_svg(figure.spec) for figure in track(figures, "Drawing figures", len(figures))}
-        images = {name: "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode() for name, svg in drawn.items()}
+        images = {
+            name: "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode() for name, svg in drawn.items()
+        }
         template = Environment(loader=PackageLoader("advisee.report"), autoescape=True).get_template("report.html")
-        sections = [one for one in self.sections if one.text or one.figures or one.notes or any(table.caption for table in one.tables)]
-        return template.render(page=self, sections=sections, images=images, as_html=formats.as_html, most_rows=MOST_ROWS), drawn
+        sections = [
+            one
+            for one in self.sections
+            if one.text or one.figures or one.notes or any(table.caption for table in one.tables)
+        ]
+        return template.render(
+            page=self, sections=sections, images=images, as_html=formats.as_html, most_rows=MOST_ROWS
+        ), drawn
 
     def write(self, folder: Path) -> str:
         """Write report.html, tables/ and figures/. Returns the page."""

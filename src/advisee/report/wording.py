@@ -44,9 +44,14 @@ def compact(measures: pl.DataFrame, form: str, most_groups: int = 6) -> pl.DataF
     scale = 100 if form == "%" else 1
 
     def cell(row: Row) -> str | None:
-        value, low, high = (None if row[key] is None else format(scale * row[key], ".1f" if form == "%" else form) for key in ("value", "low", "high"))
-        return value if low is None else f"{value} [{low}, {high}]"
+        value, low, high = (
+            None if row[key] is None else format(scale * row[key], ".1f" if form == "%" else form)
+            for key in ("value", "low", "high")
+        )
+        return value if low is None else f"{value} [{low},\xa0{high}]"
 
-    cells = measures.select("group", "measure", cell=pl.Series([cell(row) for row in measures.iter_rows(named=True)], dtype=pl.String))
+    cells = measures.select(
+        "group", "measure", cell=pl.Series([cell(row) for row in measures.iter_rows(named=True)], dtype=pl.String)
+    )
     index, names = ("measure", "group") if measures["group"].n_unique() <= most_groups else ("group", "measure")
     return cells.rename({index: index + " "}).pivot(names, index=index + " ", values="cell")

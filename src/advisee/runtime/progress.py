@@ -3,13 +3,27 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
 
+_busy = ContextVar("busy", default=False)
+
 
 def track(steps: Iterable[T], label: str, total: int) -> Iterator[T]:
-    """Yield the steps, saying now and then how many are done."""
+    """Yield the steps, saying now and then how many are done. Work inside a step stays quiet."""
+    if _busy.get():
+        yield from steps
+        return
+    _busy.set(True)
+    try:
+        yield from _reporting(steps, label, total)
+    finally:
+        _busy.set(False)
+
+
+def _reporting(steps: Iterable[T], label: str, total: int) -> Iterator[T]:
     live = sys.stderr.isatty()
     due, shown = time.monotonic() + 1, False
     for done, step in enumerate(steps):

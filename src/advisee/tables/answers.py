@@ -30,7 +30,9 @@ def judge_kind(columns: dict[str, Column], found: dict[str, Distinct], if_unclea
     if words > 0.1 * len(numbers) or len(distinct) <= 2:
         return "choices"
     for role, (_, stray) in parsed.items():
-        columns[role].refuse(stray, "but the other answers are numbers. Correct it, or pass --kind choices if they are labels.")
+        columns[role].refuse(
+            stray, "but the other answers are numbers. Correct it, or pass --kind choices if they are labels."
+        )
     if len(distinct) > 10 or (distinct != distinct.round()).any():
         return "ratings"
     if if_unclear:
@@ -49,7 +51,9 @@ def read_choices(columns: dict[str, Column], found: dict[str, Distinct]) -> dict
     answers = dict(zip(found, cells.labels(list(found.values())), strict=True))
     used = {role: set(values.drop_nulls().unique().to_list()) for role, values in answers.items()}
     for role in ("final", "initial", "truth"):
-        others = set().union(*(used[other] for other in used if other != role and (other == "advice" or role != "final")))
+        others = set().union(
+            *(used[other] for other in used if other != role and (other == "advice" or role != "final"))
+        )
         # One label against one other is a tiny log in which the two always differ, not a second coding.
         if used.get(role) and others and not used[role] & others and len(used[role] | others) > 2:
             hint = " If it says whether the advice was taken, pass --map accepted=" + columns[role].name + "."
@@ -70,7 +74,9 @@ def settle_decision(values: dict[str, pl.Series], columns: dict[str, Column]) ->
     if final is not None:
         followed = final == advice
         if accepted is not None:
-            columns["accepted"].refuse(accepted != followed, "which contradicts that row's advice and final. Correct one.")
+            columns["accepted"].refuse(
+                accepted != followed, "which contradicts that row's advice and final. Correct one."
+            )
         values["accepted"] = followed if accepted is None else accepted.fill_null(followed)
     names = cells.categories(advice)
     if accepted is not None and len(names) == 2:

@@ -98,6 +98,10 @@ def try_numbers(column: Column) -> tuple[pl.Series, pl.Series]:
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         values = cells.cast(pl.Float64)
         return values, values.is_infinite().fill_null(False)
+    if cells.dtype == pl.String and not column.table.decimal_comma:
+        values = cells.cast(pl.Float64, strict=False)
+        if values.is_finite().sum() == cells.count():
+            return values, values.is_infinite().fill_null(False)
     found = column.distinct()
     words = found.values.str.normalize("NFKC").str.replace_all("\u2212", "-")
     words = words.set(words.str.to_lowercase().is_in(NO_NUMBER).fill_null(False), None)
@@ -146,7 +150,9 @@ def flags(column: Column) -> pl.Series:
         return column.cells
     found = column.distinct()
     meaning = dict.fromkeys(TRUE, True) | dict.fromkeys(FALSE, False)
-    parsed = pl.Series([None if value is None else meaning.get(label_key(value)) for value in found.values], dtype=pl.Boolean)
+    parsed = pl.Series(
+        [None if value is None else meaning.get(label_key(value)) for value in found.values], dtype=pl.Boolean
+    )
     column.refuse(found.spread(parsed.is_null() & found.values.is_not_null()), "but it must be yes or no (or 1 or 0).")
     return found.spread(parsed)
 
@@ -155,7 +161,11 @@ def labels(columns: list[Distinct]) -> list[pl.Series]:
     """The columns on one shared, sorted set of labels. Each label takes its most common spelling."""
     spellings = sum((column.counts() for column in columns), Counter())
     keys = {spelling: label_key(spelling) for spelling in spellings}
-    if len(set(keys.values())) > 2 and set(keys.values()) <= {"1", "y", "t", "0", "n", "f"} and {"0", "1"} <= set(keys.values()):
+    if (
+        len(set(keys.values())) > 2
+        and set(keys.values()) <= {"1", "y", "t", "0", "n", "f"}
+        and {"0", "1"} <= set(keys.values())
+    ):
         keys = {spelling: "1" if key in TRUE else "0" for spelling, key in keys.items()}
     shown: dict[str, str] = {}
     for spelling in sorted(spellings, key=lambda spelling: (-spellings[spelling], spelling)):
@@ -163,7 +173,9 @@ def labels(columns: list[Distinct]) -> list[pl.Series]:
     order = sorted(shown, key=lambda key: (0, float(key), "") if _NUMBER.fullmatch(key) else (1, 0.0, key))
     dtype = pl.Enum([shown[key] for key in order])
     return [
-        column.spread(pl.Series([None if value is None else shown[keys[value]] for value in column.values], dtype=dtype))
+        column.spread(
+            pl.Series([None if value is None else shown[keys[value]] for value in column.values], dtype=dtype)
+        )
         for column in columns
     ]
 

@@ -102,7 +102,9 @@ def _by_confidence(option: object, headers: Mapping[str, str]) -> dict:
     assert isinstance(option, Mapping)
     for name in option:
         if header_key(name) not in roles:
-            raise InputError(f"{name} is not a confidence column of this log (advice_confidence or initial_confidence).")
+            raise InputError(
+                f"{name} is not a confidence column of this log (advice_confidence or initial_confidence)."
+            )
     return {roles[header_key(name)]: value for name, value in option.items()}
 
 
@@ -159,7 +161,9 @@ def _mark_aided(trials: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
         group = "condition" if "condition" in trials.columns else "person"
         control = ~advised.any().over(group) & first.is_null() & pl.col("final").is_not_null()
         if moved := trials.select(control.sum()).item():
-            notes.append(f"In {count(moved, 'row')} of groups that had no advice, final was taken as the unaided answer.")
+            notes.append(
+                f"In {count(moved, 'row')} of groups that had no advice, final was taken as the unaided answer."
+            )
             trials = trials.with_columns(initial=pl.when(control).then("final").otherwise(first))
     if "initial" not in trials.columns or (not given and "final" in trials.columns):
         return trials.with_columns(aided=pl.lit(True))
@@ -185,7 +189,9 @@ def _usable(trials: pl.DataFrame, table: Table, decided: bool) -> tuple[pl.DataF
 
 def _notes(table: Table, headers: Mapping[str, str], trials: pl.DataFrame) -> list[str]:
     notes = []
-    if "condition" in trials.columns and (blank := (trials["condition"].is_null() & trials["person"].is_not_null()).sum()):
+    if "condition" in trials.columns and (
+        blank := (trials["condition"].is_null() & trials["person"].is_not_null()).sum()
+    ):
         notes.append(f"With no condition, {count(int(blank), 'row')} count only where conditions are pooled.")
     guesses: dict[str, str] = {}
     for role in ("advice_confidence", "advice", "truth", "initial", "condition", "trial"):
@@ -204,4 +210,6 @@ def _notes(table: Table, headers: Mapping[str, str], trials: pl.DataFrame) -> li
 def _positions(person: pl.Series) -> pl.Series:
     codes = person.to_physical().to_numpy()
     starts = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1]]).astype(np.int32)
-    return pl.Series(np.arange(1, len(codes) + 1, dtype=np.int32) - np.repeat(starts, np.diff(starts, append=len(codes))))
+    return pl.Series(
+        np.arange(1, len(codes) + 1, dtype=np.int32) - np.repeat(starts, np.diff(starts, append=len(codes)))
+    )

@@ -54,7 +54,9 @@ def in_own_answer(column: Column, role: str, values: pl.Series, answers: pl.Seri
         named = [name for name in names if label_key(name) == label_key(str(of))]
         if len(names) != 2 or not named:
             raise InputError(f"--probability-of needs one of two labels, but the log has {listing(names)}.")
-        return pl.select(pl.when(answers == named[0]).then(values).when(answers != named[0]).then((1 - values).round(12))).to_series()
+        return pl.select(
+            pl.when(answers == named[0]).then(values).when(answers != named[0]).then((1 - values).round(12))
+        ).to_series()
     if len(names) == 2 and (values < 0.5).any():
         for label, other in (names, names[::-1]):
             sided = values != 0.5

@@ -41,4 +41,6 @@ def load_document(path: PathLike, kind: str, version: int, shape: type[T]) -> T:
         return TypeAdapter(shape).validate_python(content)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"{file.name} is damaged at {'.'.join(map(str, first['loc'])) or 'its top'}: {first['msg']}.") from error
+        raise InputError(
+            f"{file.name} is damaged at {'.'.join(map(str, first['loc'])) or 'its top'}: {first['msg']}."
+        ) from error

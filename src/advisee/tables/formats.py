@@ -8,6 +8,7 @@ import polars as pl
 from advisee.tables.saving import flat
 
 _LATEX = {
+    "\xa0": "~",
     **{mark: "\\" + mark for mark in "&%$#_{}"},
     **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\\": r"\textbackslash{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
@@ -45,7 +46,9 @@ def as_text(table: pl.DataFrame) -> str:
     rows, numeric = _cells(table)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  ".join(cell.rjust(n) if right else cell.ljust(n) for cell, n, right in zip(row, widths, numeric, strict=True)).rstrip()
+        "  ".join(
+            cell.rjust(n) if right else cell.ljust(n) for cell, n, right in zip(row, widths, numeric, strict=True)
+        ).rstrip()
         for row in rows
     )
 
@@ -62,7 +65,9 @@ def as_latex(table: pl.DataFrame) -> str:
     rows, numeric = _cells(table)
     head, *body = [" & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\" for row in rows]
     layout = "".join("r" if right else "l" for right in numeric)
-    return "\n".join([rf"\begin{{tabular}}{{{layout}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule", "\\end{tabular}\n"])
+    return "\n".join(
+        [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule", "\\end{tabular}\n"]
+    )
 
 
 def as_html(table: pl.DataFrame) -> str:
@@ -70,6 +75,10 @@ def as_html(table: pl.DataFrame) -> str:
 
     def line(row: list[str], tag: str) -> str:
         opening = [f'<{tag} class="number">' if right else f"<{tag}>" for right in numeric]
-        return "<tr>" + "".join(f"{start}{html.escape(cell)}</{tag}>" for start, cell in zip(opening, row, strict=True)) + "</tr>"
+        return (
+            "<tr>"
+            + "".join(f"{start}{html.escape(cell)}</{tag}>" for start, cell in zip(opening, row, strict=True))
+            + "</tr>"
+        )
 
     return f"<table><thead>{line(head, 'th')}</thead><tbody>{''.join(line(row, 'td') for row in body)}</tbody></table>"

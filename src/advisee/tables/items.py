@@ -27,16 +27,28 @@ def read_items(source: Source, kind: Kind | None = None, as_written: bool = Fals
     """With `as_written`, `item_*` cells stay the text that they are, to be shown to people."""
     table = read_table(source, _NAMES)
     roles = {header_key(header): header for header in table.headers}
-    columns = {role: Column.of(table, header) for role, header in roles.items() if role in _NAMES or role.startswith(("item_", "contribution_"))}
+    columns = {
+        role: Column.of(table, header)
+        for role, header in roles.items()
+        if role in _NAMES or role.startswith(("item_", "contribution_"))
+    }
     if "item" not in columns:
-        raise InputError(f"{table.name} has no item column, which names each case. It has {listing(table.headers, 30)}.")
+        raise InputError(
+            f"{table.name} has no item column, which names each case. It has {listing(table.headers, 30)}."
+        )
     filled, values = table.filled(), {"item": cells.text(columns["item"])}
     columns["item"].refuse(filled & values["item"].is_null(), "but each item needs a name.")
-    columns["item"].refuse(filled & ~values["item"].is_first_distinct(), "which an earlier row has too. Give each item one row.")
+    columns["item"].refuse(
+        filled & ~values["item"].is_first_distinct(), "which an earlier row has too. Give each item one row."
+    )
     answers = {role: columns[role] for role in ("advice", "truth") if role in columns}
     found = {role: column.distinct() for role, column in answers.items()}
     kind = kind or judge_kind(answers, found, "ratings")
-    values |= read_choices(answers, found) if kind == "choices" else {role: cells.numbers(one) for role, one in answers.items()}
+    values |= (
+        read_choices(answers, found)
+        if kind == "choices"
+        else {role: cells.numbers(one) for role, one in answers.items()}
+    )
     labels = cells.categories(values[next(iter(answers))]).to_list() if answers and kind == "choices" else []
     for role, column in columns.items():
         if role == "advice_confidence":
@@ -48,6 +60,10 @@ def read_items(source: Source, kind: Kind | None = None, as_written: bool = Fals
         elif role == "simulated":
             values[role] = cells.flags(column)
         elif role not in values:
-            values[role] = cells.numbers_or_labels(column) if role.startswith("item_") and not as_written else cells.text(column)
+            values[role] = (
+                cells.numbers_or_labels(column) if role.startswith("item_") and not as_written else cells.text(column)
+            )
     items = pl.DataFrame(values).filter(filled).with_columns(pl.selectors.enum().cast(pl.String))
-    return Items(items.select(name for name in items.columns if items[name].count() or name == "item"), kind, labels, table.name)
+    return Items(
+        items.select(name for name in items.columns if items[name].count() or name == "item"), kind, labels, table.name
+    )

@@ -70,7 +70,7 @@ def sort_trials(trials: pl.DataFrame) -> pl.DataFrame:
         tied &= key[1:] == key[:-1]
     if not ahead.any():
         return trials
-    order = pl.DataFrame(keys).select(pl.arg_sort_by(pl.all(), maintain_order=True)).to_series()
+    order = pl.DataFrame(keys).select(pl.arg_sort_by([key.name for key in keys], maintain_order=True)).to_series()
     return trials[order]
 
 
@@ -88,7 +88,9 @@ def find_repeats(trials: pl.DataFrame, table: Table, is_time: bool) -> pl.DataFr
     shared = numbered.filter(again | again.shift(-1, fill_value=False))
     shared = shared.with_columns(twin=pl.col("row").first().over(pl.struct(pl.exclude("row"))))
     if not is_time:
-        clashes = shared.with_columns(first=pl.col("row").first().over("person", "trial")).filter(pl.col("twin") != pl.col("first"))
+        clashes = shared.with_columns(first=pl.col("row").first().over("person", "trial")).filter(
+            pl.col("twin") != pl.col("first")
+        )
         if clashes.height:
             clash = clashes.row(0, named=True)
             raise table.fault(

@@ -59,7 +59,11 @@ class Table:
     def filled(self) -> pl.Series:
         """Whether each row has anything in it."""
         text = pl.col(pl.String).str.strip_chars().str.len_bytes() > 0
-        return self.frame.select(pl.any_horizontal(text.fill_null(False), pl.exclude(pl.String).is_not_null())).collect().to_series()
+        return (
+            self.frame.select(pl.any_horizontal(text.fill_null(False), pl.exclude(pl.String).is_not_null()))
+            .collect()
+            .to_series()
+        )
 
     def find(self, name: str) -> str | None:
         """The header that spells `name`, whatever its case and spacing."""
@@ -223,7 +227,9 @@ def _read_json_lines(path: Path) -> Table:
     lines = pl.Series([read_text(path)]).str.split("\n").explode().str.strip_chars()
     deep = lines.str.count_matches(r"[\[{]") > MAX_JSON_BRACKETS
     if deep.any():
-        raise InputError(f"{path.name}, row {deep.arg_true()[0] + 1}: over the limit of {MAX_JSON_BRACKETS} nested values.")
+        raise InputError(
+            f"{path.name}, row {deep.arg_true()[0] + 1}: over the limit of {MAX_JSON_BRACKETS} nested values."
+        )
     stray = (lines != "") & ~(lines.str.starts_with("{") & lines.str.ends_with("}"))
     if stray.any():
         raise InputError(f"{path.name}, row {stray.arg_true()[0] + 1}: JSON Lines needs one whole object on each line.")

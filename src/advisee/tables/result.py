@@ -12,7 +12,6 @@ from advisee.tables import formats
 from advisee.tables.saving import save_table
 
 
-
 @dataclass(frozen=True, repr=False)
 class Result:
     """A Polars `table`, the `notes` needed to read it, and any further tables in `details`."""
@@ -24,7 +23,9 @@ class Result:
 
     def shown(self) -> pl.DataFrame:
         """The part of the table that is worth printing."""
-        return self.table.select(name for name in self.table.columns if self.table[name].count() or self.table.is_empty())
+        return self.table.select(
+            name for name in self.table.columns if self.table[name].count() or self.table.is_empty()
+        )
 
     def to_pandas(self) -> Any:
         import pandas as pd
@@ -44,6 +45,9 @@ class Result:
         """Write the table as CSV, Parquet or JSON Lines."""
         save_table(self.table, path)
 
+    def printable_notes(self) -> str:
+        return "\n".join(map(formats.plain, self.notes))
+
     def _page(self) -> tuple[pl.DataFrame, list[str]]:
         shown = self.shown()
         more = [f"... and {shown.height - self.most_rows:,} more rows (--json or .table has them all)."]
@@ -56,7 +60,9 @@ class Result:
 
     def _repr_html_(self) -> str:
         table, notes = self._page()
-        return (formats.as_html(table) if table.height else "") + "".join(f"<p>{html.escape(note)}</p>" for note in notes)
+        return (formats.as_html(table) if table.height else "") + "".join(
+            f"<p>{html.escape(note)}</p>" for note in notes
+        )
 
 
 @dataclass(frozen=True, repr=False)

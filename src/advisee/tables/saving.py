@@ -18,7 +18,10 @@ def flat(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(
         pl.col(pl.List(pl.String)).list.join(", "),
         (pl.selectors.enum() | pl.selectors.categorical()).cast(pl.String),
-        *(pl.Series(name, [None if cell is None else str(cell) for cell in table[name].to_list()], pl.String) for name in nested),
+        *(
+            pl.Series(name, [None if cell is None else str(cell) for cell in table[name].to_list()], pl.String)
+            for name in nested
+        ),
     )
 
 

@@ -24,14 +24,18 @@ from advisee.workflows.modelling import as_model
 Settings = Mapping[str, float]
 
 
-def named_or_saved(model: Fitted | SavedModel | PathLike, labels: Sequence[str]) -> tuple[Model, Mapping[str, Settings]]:
+def named_or_saved(
+    model: Fitted | SavedModel | PathLike, labels: Sequence[str]
+) -> tuple[Model, Mapping[str, Settings]]:
     """A model's formula, and its saved parameters by group if it has any."""
     known = two_component_models()
     if isinstance(model, str) and not model.lower().endswith(".json") and "/" not in model:
         if model.lower() == "extended":
             return Extended(("c", "h", "agree", "record", *(ADVISES + label for label in labels[1:]))), {}
         if model.lower() not in known:
-            raise InputError(f"There is no model {model!r}.{did_you_mean(model, known)} Give a model's name or a saved .json.")
+            raise InputError(
+                f"There is no model {model!r}.{did_you_mean(model, known)} Give a model's name or a saved .json."
+            )
         return known[model.lower()], {}
     saved = as_model(model)
     return saved.formula, saved.parameters
@@ -61,16 +65,23 @@ def simulate(
     formula, saved = named_or_saved(model, cases.labels)
     conditions = conditions or {name: {} for name in saved if name != ALL} or {ALL: {}}
     values = {
-        name: parameter_values(formula, saved.get(name) or saved.get(ALL, {}), parameters or {}, own) for name, own in conditions.items()
+        name: parameter_values(formula, saved.get(name) or saved.get(ALL, {}), parameters or {}, own)
+        for name, own in conditions.items()
     }
 
     def crowd(condition: np.ndarray, rng: np.random.Generator) -> Crowd:
         centres = {one.name: np.array([values[name][one.name] for name in condition]) for one in formula.parameters}
         return Crowd(formula, centres, len(condition), spread, rng)
 
-    log = draw_log(crowd, cases, conditions=list(conditions), people=people, trials=trials, feedback=feedback, seed=seed)
+    log = draw_log(
+        crowd, cases, conditions=list(conditions), people=people, trials=trials, feedback=feedback, seed=seed
+    )
     if out is not None:
         save_table(log, out, [items, model])
-    notes = [f"Simulated {count(log.height, 'trial')} by {count(people, 'person', 'people')}, with a spread of {spread:g} around:"]
-    notes += [f"  {name}: " + ", ".join(f"{key} = {value:.4g}" for key, value in own.items()) for name, own in values.items()]
+    notes = [
+        f"Simulated {count(log.height, 'trial')} by {count(people, 'person', 'people')}, with a spread of {spread:g} around:"
+    ]
+    notes += [
+        f"  {name}: " + ", ".join(f"{key} = {value:.4g}" for key, value in own.items()) for name, own in values.items()
+    ]
     return Rows(log, notes)

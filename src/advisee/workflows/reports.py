@@ -29,8 +29,11 @@ class Report(Result):
         return self.page.render()[0]
 
     def __repr__(self) -> str:
-        findings = [textwrap.fill(plain(one), 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False) for one in self.findings]
-        blocks = ["\n".join(map(plain, self.notes)), "\n".join(findings), f"Report: {self.path}" if self.path else ""]
+        findings = [
+            textwrap.fill(plain(one), 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
+            for one in self.findings
+        ]
+        blocks = [self.printable_notes(), "\n".join(findings), f"Report: {self.path}" if self.path else ""]
         return "\n\n".join(filter(None, blocks))
 
     def _repr_html_(self) -> str:
@@ -38,7 +41,12 @@ class Report(Result):
 
 
 def publish(
-    page: Page, table: pl.DataFrame, out: PathLike | None, job: str, inputs: Iterable[object], more: Callable[[Path], None] | None = None
+    page: Page,
+    table: pl.DataFrame,
+    out: PathLike | None,
+    job: str,
+    inputs: Iterable[object],
+    more: Callable[[Path], None] | None = None,
 ) -> Report:
     """Write the page, and whatever `more` adds, to the folder `out` if there is one."""
     if out is not None:

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmarks
+
+demo: .venv/.installed
+	$(BIN)/advisee simulate --model extended --people 120 --feedback \
+		--condition low_stakes --condition high_stakes:stickiness=1.3 -o demo/simulated-loans.csv >/dev/null
+	$(BIN)/advisee analyze demo/simulated-loans.csv -o demo
+
+test: .venv/.tools
+	$(BIN)/pytest -n 2 $(PYTEST_FLAGS)
+
+lint: .venv/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/.tools
+	$(BIN)/python -m benchmarks $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.tools: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@ .venv/.installed

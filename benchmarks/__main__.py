@@ -1,0 +1,18 @@
+"""python -m benchmarks [NAME [ARGUMENT ...]]: with no name, every benchmark in turn."""
+
+import importlib
+import os
+import sys
+
+NAMES = ["models", "coverage", "mixed", "error_rates", "advisors", "serving", "personal", "planning", "scale"]
+
+# Peers get the environment as it came; this process gets what the advisee command sets for itself.
+os.environ.setdefault("BENCHMARK_BLAS_THREADS", os.environ.get("OPENBLAS_NUM_THREADS", ""))
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+if __name__ == "__main__":
+    if sys.argv[1:2] and sys.argv[1] not in NAMES:
+        sys.exit(f"Choose one of: {', '.join(NAMES)}")
+    for name in sys.argv[1:2] or NAMES:
+        print(f"\n## {name}\n", flush=True)
+        importlib.import_module(f"benchmarks.{name}").main(*sys.argv[2:])

@@ -1,0 +1,142 @@
+"""Measures for a log of ratings or numeric estimates (Tutul et al. 2021, section 5)."""
+
+import numpy as np
+import polars as pl
+
+from advisee.numerics.arrays import Floats
+from advisee.reliance.totals import Totals, means_of
+from advisee.runtime.errors import count
+from advisee.tables.log import Log
+from advisee.tables.outcomes import SHIFT, WEIGHT_OF_ADVICE, A, F, H, Y, given
+
+MEANS = {
+    "weight_of_advice": WEIGHT_OF_ADVICE,
+    "error_alone": (H - Y).abs(),
+    "error_advice": (A - Y).abs(),
+    "error_team": given(pl.col("aided"), (F - Y).abs()),
+}
+CORRELATIONS = {
+    "r_truth": ("final", "truth"),
+    "r_advice": ("final", "advice"),
+    "r_advice_truth": ("advice", "truth"),
+    "r_truth_initial": ("initial", "truth"),
+    "r_advice_initial": ("initial", "advice"),
+}
+MEDIANS = (
+    *("r_truth", "r_advice", "trust_ratio", "r_difference", "r_advice_truth"),
+    *("r_truth_initial", "r_advice_initial", "trust_ratio_initial", "r_difference_initial"),
+)
+LEANINGS = ("closer_to_advice", "closer_to_truth", "undetermined")
+PERSON_MEANS = ("consistency", "inconsistent", *LEANINGS, *(name + "_initial" for name in LEANINGS))
+ORDER = (*MEANS, "error_saved", "error_saved_on_advice", *MEDIANS, *PERSON_MEANS)
+MIN_TRIALS = 3
+
+
+def rating_figures(totals: Totals) -> dict[str, Floats]:
+    figures = means_of(totals)
+    if {"error_advice", "error_team"} <= set(figures):
+        figures["error_saved_on_advice"] = figures["error_advice"] - figures["error_team"]
+    if {"error_alone", "error_advice", "error_team"} <= set(figures):
+        figures["error_saved"] = np.minimum(figures["error_alone"], figures["error_advice"]) - figures["error_team"]
+    return figures
+
+
+def _spearman(trials: pl.DataFrame, name: str, a: str, b: str) -> pl.DataFrame:
+    varies = (pl.col(a).max() > pl.col(a).min()) & (pl.col(b).max() > pl.col(b).min())
+    ranks = trials.select("person", a, b).drop_nulls().with_columns(pl.col(a, b).rank().over("person"))
+    found = ranks.group_by("person").agg(r=pl.corr(a, b), n=pl.len(), varies=varies)
+    why = pl.when(pl.col("n") < MIN_TRIALS).then(pl.lit(f"fewer than {MIN_TRIALS} trials"))
+    why = why.when(~pl.col("varies")).then(pl.lit(f"{a} or {b} never varies"))
+    r = given(why.is_null(), pl.col("r").clip(-1, 1).round(12))
+    return found.select("person", r.alias(name), pl.col("n").alias(name + " n"), why.alias(name + " note"))
+
+
+def _fisher_ends(r: pl.Expr, n: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """A 95% interval for Spearman's rho, with the variance of Fieller, Hartley and Pearson."""
+    z, reach = r.clip(-0.9999, 0.9999).arctanh(), given(n > 3, 1.959964 * (1.06 / (n.cast(pl.Float64) - 3)).sqrt())
+    return pl.min_horizontal((z - reach).tanh(), given(n > 3, r)), pl.max_horizontal(
+        (z + reach).tanh(), given(n > 3, r)
+    )
+
+
+def _leaning(suffix: str) -> dict[str, pl.Expr]:
+    """Zou's (2007) interval for the difference between two correlations that share a variable."""
+    a, t, between = pl.col("r_advice" + suffix), pl.col("r_truth" + suffix), pl.col("r_advice_truth")
+    (a_low, a_high), (t_low, t_high) = (
+        (pl.col(f"r_{to}{suffix} low"), pl.col(f"r_{to}{suffix} high")) for to in ("advice", "truth")
+    )
+    overlap = ((between - a * t / 2) * (1 - a**2 - t**2 - between**2) + between**3) / ((1 - a**2) * (1 - t**2))
+    overlap = overlap.fill_nan(0).clip(-1, 1)
+
+    def reach(one: pl.Expr, other: pl.Expr) -> pl.Expr:
+        return (one**2 + other**2 - 2 * overlap * one * other).clip(0).sqrt()
+
+    low, high = a - t - reach(a - a_low, t_high - t), a - t + reach(a_high - a, t - t_low)
+    to_advice, to_truth = (low > 0).fill_null(False), (high < 0).fill_null(False)
+    return {
+        f"trust_ratio{suffix}": given(t != 0, a / t),
+        f"r_difference{suffix}": a - t,
+        f"r_difference{suffix} low": low,
+        f"r_difference{suffix} high": high,
+        **{
+            name + suffix: given(t.is_not_null() | a.is_not_null(), is_so.cast(pl.Float64))
+            for name, is_so in zip(LEANINGS, (to_advice, to_truth, ~to_advice & ~to_truth), strict=True)
+        },
+    }
+
+
+def _mean_gap(values: pl.Expr) -> pl.Expr:
+    """The mean absolute difference over all pairs, from the sorted values."""
+    n = values.count().cast(pl.Float64)
+    return (values * (2 * values.rank().cast(pl.Float64) - n - 1)).sum() / (n * (n - 1) / 2)
+
+
+def consistency(log: Log) -> pl.DataFrame:
+    """For each person who rated an item twice under the same condition: `consistency`, and the flag `inconsistent`.
+
+    The flag means a retest reliability under one half: repeats differ by over 0.71 of what two random ratings do.
+    """
+    keys = [name for name in ("person", "condition", "item") if log.has(name)]
+    if not log.has("item", "final"):
+        return pl.DataFrame(schema={"person": log.trials.schema["person"], "consistency": float, "inconsistent": float})
+    rated = log.aided.drop_nulls(["item", "final"])
+    gaps = rated.filter(pl.len().over(keys) > 1).group_by(keys, maintain_order=True).agg(gap=_mean_gap(F))
+    people = gaps.group_by("person", maintain_order=True).agg(consistency=pl.col("gap").mean().round(12).abs())
+    limit = np.sqrt(0.5) * (rated.select(_mean_gap(F)).item() or 0) + 1e-9
+    return people.with_columns(inconsistent=(pl.col("consistency") > limit).cast(pl.Float64))
+
+
+def person_ratings(trials: pl.DataFrame, repeats: pl.DataFrame) -> pl.DataFrame:
+    """A row for each person of these trials, with `<measure>`, and where there is one `<measure> low`, `high` or `note`."""
+    people, aided = trials.select(pl.col("person").unique(maintain_order=True)), trials.filter("aided")
+    for name, pair in CORRELATIONS.items():
+        if set(pair) <= set(trials.columns):
+            rated = _spearman(aided if "final" in pair else trials, name, *pair)
+            low, high = _fisher_ends(pl.col(name), pl.col(name + " n"))
+            rated = rated.with_columns(low.alias(name + " low"), high.alias(name + " high"))
+            people = people.join(rated, "person", "left", maintain_order="left")
+    for suffix in ("", "_initial"):
+        if {"r_truth" + suffix, "r_advice" + suffix} <= set(people.columns):
+            why = pl.coalesce(
+                f"r_truth{suffix} note",
+                f"r_advice{suffix} note",
+                given(pl.col("r_truth" + suffix) == 0, pl.lit("r_truth is zero")),
+            )
+            people = people.with_columns(**_leaning(suffix), **{f"trust_ratio{suffix} note": why})
+    if repeats.height:
+        people = people.join(
+            repeats.filter(pl.col("person").is_in(aided["person"].unique().implode())),
+            "person",
+            "left",
+            maintain_order="left",
+        )
+    return people
+
+
+def weight_note(log: Log) -> list[str]:
+    if not log.has("initial", "advice", "final"):
+        return []
+    same, clipped = log.aided.select(same=(A == H).sum(), clipped=(~SHIFT.is_between(-1e-9, 1 + 1e-9)).sum()).row(0)
+    return [
+        f"weight_of_advice is undefined in {count(same, 'trial')} where the advice equals the first answer, and clipped to 0-1 in {clipped:,}."
+    ]
