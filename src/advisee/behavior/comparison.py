@@ -115,19 +115,19 @@ def _rows(group: GroupScores, twins: Mapping[str, list[str]]) -> list[dict]:
     best = min(held_out.values(), key=np.sum, default=None)
     rows = []
     for name, score in group.scores.items():
-        row = {
+        row: dict = {
             "model": name,
             "log_loss": score.log_loss,
             "parameters": score.parameters,
             "trials": int(group.sizes.sum()),
         }
-        if score.held_out is not None:
+        if score.held_out is not None and best is not None:
             row["cv_log_loss"], row["cv_se"] = clustered_mean(score.held_out, group.sizes)
             row["nll_per_person"], row["nll_se"] = clustered_mean(score.held_out, np.ones(len(group.sizes)))
             gap, gap_se = clustered_mean(score.held_out - best, group.sizes)
             row |= {"gap": gap, "gap_se": gap_se, "tied_with_best": gap <= max(TIE * gap_se, 1e-5)}
         rows.append(row)
-    rows.sort(key=lambda row: (round(row.get("cv_log_loss", row["log_loss"]), 7), row["parameters"] or 0))  # type: ignore[arg-type]
+    rows.sort(key=lambda row: (round(row.get("cv_log_loss", row["log_loss"]), 7), row["parameters"] or 0))
     rows += [{"model": name, "missing": why} for name, why in group.missing.items()]
     return [{"group": group.name, "same_as": twins.get(str(row["model"]), []), **row} for row in rows]
 

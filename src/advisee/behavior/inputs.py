@@ -47,7 +47,9 @@ def belief_in_advice(agrees: Value, own_confidence: Value, labels: int = 2) -> V
 
 
 def advisor_record(balance: Value, seen: Value) -> Value:
-    """Twice the chance of right advice less one, by Laplace's rule, after `seen` outcomes: `balance` more right than wrong."""
+    """Twice the chance of right advice less one, by Laplace's rule, after `seen` outcomes: `balance` more right than
+    wrong.
+    """
     return balance / (seen + 2)
 
 

@@ -52,7 +52,7 @@ class Estimates:
             se = float(np.sqrt(influence @ influence))
             reach = t_critical(len(self.people) - 1) * se
             widest = np.log(_WIDEST_RATIO) if parameter.log else min(parameter.high - parameter.low, 40)
-            row = {"group": self.group, "parameter": name, "estimate": value, "status": _status(parameter, value)}
+            row: dict = {"group": self.group, "parameter": name, "estimate": value, "status": _status(parameter, value)}
             if pinned or not 0 < 2 * reach < widest:
                 row["status"] = ", ".join(filter(None, ["undetermined", row["status"]]))
             else:

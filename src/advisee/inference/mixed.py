@@ -25,7 +25,10 @@ class RandomEffect:
 
     def __str__(self) -> str:
         slopes = [name for name in self.columns if name != INTERCEPT]
-        return f"({' + '.join([str(int(INTERCEPT in self.columns)), *slopes])} {'|' if self.correlated else '||'} {self.group})"
+        return (
+            f"({' + '.join([str(int(INTERCEPT in self.columns)), *slopes])} "
+            f"{'|' if self.correlated else '||'} {self.group})"
+        )
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ def fit_mixed(design: Design) -> MixedFit:
     from mixedlm.inference.ddf import satterthwaite_df
 
     _check(design)
+    fit: Any
     data, names, units = {"y": design.y}, {INTERCEPT: INTERCEPT}, {INTERCEPT: 1.0}
 
     def side(columns: Mapping[str, Floats]) -> str:
@@ -112,7 +116,9 @@ def _check(design: Design) -> None:
 
 
 def _laplace_variances(fit: Any) -> Floats:
-    """From the curvature in all parameters, as in lme4. mixedlm's own hold the variances fixed, and run a little small."""
+    """From the curvature in all parameters, as in lme4. mixedlm's own hold the variances fixed, and
+    run a little small.
+    """
     from mixedlm.estimation.joint_glmm import JointGLMMObjective
 
     deviance, plain = JointGLMMObjective(fit.matrices, fit.family, pirls_tol=1e-10), np.diag(fit.vcov())

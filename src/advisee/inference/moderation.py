@@ -44,7 +44,9 @@ def _complete(test: Test) -> pl.DataFrame | str:
     if moderator.note:
         return moderator.note
     data = (
-        data.drop_nulls(pl.exclude("item")).with_columns(pl.col("^item$").to_physical().cast(pl.Int64) + 1).fill_null(0)
+        data.drop_nulls(~pl.selectors.matches("^item$"))
+        .with_columns(pl.col("^item$").to_physical().cast(pl.Int64) + 1)
+        .fill_null(0)
     )
     for name, words in (("m", "it"), ("x", test[0]), ("y", "the answer")):
         if name in data.columns and data[name].n_unique() < 2:
@@ -94,15 +96,18 @@ def _of_choices(test: Test) -> tuple[dict, list[dict]]:
 
 def find_moderators(log: Log, paper: bool, seed: int) -> Moderation:
     """Equations 3 to 6 of Tutul et al.: traits moderate the truth and the advice, and case features the advice."""
-    trials, notes = with_items(log), []
+    trials = with_items(log)
+    notes: list[str] = []
     if log.kind == "ratings":
         trials, notes = manageable(trials, seed)
         outcomes = {source: {"y": F, "x": pl.col(source)} for source in ("truth", "advice") if log.has("final", source)}
         notes.append(
-            "An estimate is the change in the slope of final on the standardised source, per standard deviation of the moderator or from its reference level."
+            "An estimate is the change in the slope of final on the standardised source, per standard deviation "
+            "of the moderator or from its reference level."
         )
         notes += [
-            "This is the paper's model, with a random intercept only. Where people's slopes differ, its p-values are far too small."
+            "This is the paper's model, with a random intercept only. Where people's slopes differ, its "
+            "p-values are far too small."
         ] * paper
     else:
         if paper:
@@ -111,7 +116,8 @@ def find_moderators(log: Log, paper: bool, seed: int) -> Moderation:
         outcomes = {"truth": {"y": (F == Y).cast(pl.Float64)}} if log.has("final", "truth") else {}
         outcomes |= {"advice": {"y": reliance.value}} if reliance else {}
         notes.append(
-            f"An estimate is the change in accuracy (truth) or in {reliance.name if reliance else 'agreement'} (advice), as a share, per standard deviation of the moderator or from its reference level."
+            f"An estimate is the change in accuracy (truth) or in {reliance.name if reliance else 'agreement'} "
+            "(advice), as a share, per standard deviation of the moderator or from its reference level."
         )
     tests = [
         (source, one, trials.select("person", pl.col("^item$"), m=one.value if not one.note else None, **columns))

@@ -13,7 +13,9 @@ _UNARY = 6
 
 @dataclass(frozen=True)
 class Tree:
-    """`kind` is an operator, `()` for brackets, `call`, `name` or `number`. `text` is the formula's own for this part."""
+    """`kind` is an operator, `()` for brackets, `call`, `name` or `number`. `text` is the formula's
+    own for this part.
+    """
 
     kind: str
     text: str

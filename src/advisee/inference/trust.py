@@ -33,7 +33,7 @@ def growth(log: Log, seed: int) -> Result:
         if not one.note
     ]
     fits = iter(parallel_map(fit_slopes, tests, "Fitting growth models"))
-    rows = [{"term": "trend", "note": "trust was asked once, or never varies"}]
+    rows: list[dict] = [{"term": "trend", "note": "trust was asked once, or never varies"}]
     if usable:
         fit = next(fits)
         rows = [{"term": "trend", **fit.terms.get("x", {}), "note": fit.note}]
@@ -42,7 +42,7 @@ def growth(log: Log, seed: int) -> Result:
         if not one.note:
             fit = next(fits)
             row |= {**fit.terms.get("x:m", {}), "note": fit.note}
-        rows.append(row)  # type: ignore[arg-type]
+        rows.append(row)
     table = frame(rows, term=str, level=str, reference=str, **_TEST, note=str)
     adjusted = pl.concat([table["p"][:1], holm(table["p"][1:])])
     return Result(table.with_columns(p_adjusted=adjusted).select(pl.exclude("note"), "note"), notes)
@@ -89,7 +89,7 @@ def after_errors(log: Log) -> pl.DataFrame:
         trials = log.trials.with_columns(now=erred.cast(pl.Float64))
         trials = trials.with_columns(shown=given(pl.col("feedback"), pl.col("now")).shift().over("person"))
         held = {
-            "now": "now",
+            "now": pl.col("now"),
             "place": pl.col("position") / pl.col("position").max(),
             "usual": pl.col("now").mean().over("person"),
         }

@@ -1,13 +1,14 @@
 """Grouping and summing for long arrays."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.integer]
+Floats = NDArray[Any]
+Ints = NDArray[Any]
 
 
 def codes_of(values: pl.Series) -> Ints:

@@ -1,4 +1,6 @@
-"""Least squares with tests that hold for few clusters: the CR2 variance with Bell and McCaffrey's degrees of freedom."""
+"""Least squares with tests that hold for few clusters: the CR2 variance with Bell and McCaffrey's
+degrees of freedom.
+"""
 
 from collections.abc import Sequence
 
@@ -11,7 +13,9 @@ _EXACT = 1e-9
 
 
 class ClusteredFit:
-    """`y` on the columns of `x`. A row may stand for several trials: give their mean as `y` and their number as `weights`."""
+    """`y` on the columns of `x`. A row may stand for several trials: give their mean as `y` and their number as
+    `weights`.
+    """
 
     def __init__(self, x: Floats, y: Floats, clusters: Sequence[Ints], weights: Floats | None = None) -> None:
         root = np.ones(len(y)) if weights is None else np.sqrt(weights)

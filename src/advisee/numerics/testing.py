@@ -21,7 +21,7 @@ def t_p(t: Value, df: Value) -> Value:
     return 2 * stdtr(df, -np.abs(t))
 
 
-def t_row(estimate: float, se: float, df: float) -> dict[str, float]:
+def t_row(estimate: float, se: float, df: float) -> dict:
     """An estimate with its test and 95% interval. With no spread to judge by, both are undefined."""
     if not (se > 1e-12 * abs(estimate) and df > 0):
         return {"estimate": estimate}

@@ -16,7 +16,9 @@ _BLOCK = 200_000
 
 
 def loss_totals(trials: pl.DataFrame, seed: int) -> dict[str, Floats]:
-    """For each person's code: trials, and those that H, A, the team, the chooser (R) and the held chooser (Rm) get right."""
+    """For each person's code: trials, and those that H, A, the team, the chooser (R) and the held chooser (Rm) get
+    right.
+    """
     everyone = len(categories(trials["person"]))
     if any(trials[name].has_nulls() for name in NEEDS):
         trials = trials.drop_nulls(NEEDS)

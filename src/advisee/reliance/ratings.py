@@ -45,8 +45,8 @@ def _spearman(trials: pl.DataFrame, name: str, a: str, b: str) -> pl.DataFrame:
     varies = (pl.col(a).max() > pl.col(a).min()) & (pl.col(b).max() > pl.col(b).min())
     ranks = trials.select("person", a, b).drop_nulls().with_columns(pl.col(a, b).rank().over("person"))
     found = ranks.group_by("person").agg(r=pl.corr(a, b), n=pl.len(), varies=varies)
-    why = pl.when(pl.col("n") < MIN_TRIALS).then(pl.lit(f"fewer than {MIN_TRIALS} trials"))
-    why = why.when(~pl.col("varies")).then(pl.lit(f"{a} or {b} never varies"))
+    few = pl.when(pl.col("n") < MIN_TRIALS).then(pl.lit(f"fewer than {MIN_TRIALS} trials"))
+    why = few.when(~pl.col("varies")).then(pl.lit(f"{a} or {b} never varies"))
     r = given(why.is_null(), pl.col("r").clip(-1, 1).round(12))
     return found.select("person", r.alias(name), pl.col("n").alias(name + " n"), why.alias(name + " note"))
 
@@ -107,7 +107,9 @@ def consistency(log: Log) -> pl.DataFrame:
 
 
 def person_ratings(trials: pl.DataFrame, repeats: pl.DataFrame) -> pl.DataFrame:
-    """A row for each person of these trials, with `<measure>`, and where there is one `<measure> low`, `high` or `note`."""
+    """A row for each person of these trials, with `<measure>`, and where there is one `<measure> low`, `high` or
+    `note`.
+    """
     people, aided = trials.select(pl.col("person").unique(maintain_order=True)), trials.filter("aided")
     for name, pair in CORRELATIONS.items():
         if set(pair) <= set(trials.columns):
@@ -138,5 +140,6 @@ def weight_note(log: Log) -> list[str]:
         return []
     same, clipped = log.aided.select(same=(A == H).sum(), clipped=(~SHIFT.is_between(-1e-9, 1 + 1e-9)).sum()).row(0)
     return [
-        f"weight_of_advice is undefined in {count(same, 'trial')} where the advice equals the first answer, and clipped to 0-1 in {clipped:,}."
+        f"weight_of_advice is undefined in {count(same, 'trial')} where the advice equals the first answer, and "
+        f"clipped to 0-1 in {clipped:,}."
     ]

@@ -65,7 +65,7 @@ def _of_ratings(trials: pl.DataFrame, repeats: pl.DataFrame, seed: int) -> dict[
         values = floats(people[name].drop_nulls())
         low, high = median_interval(values, seed)
         reasons = people[name + " note"].drop_nulls() if name + " note" in people.columns else pl.Series()
-        note = f"undefined for {len(reasons):,} of {people.height:,}: {reasons.mode().min()}" if len(reasons) else None
+        note = f"undefined for {len(reasons):,} of {people.height:,}: {min(reasons.mode())}" if len(reasons) else None
         found[name] = {"value": np.median(values) if len(values) else None, "low": low, "high": high, "note": note}
     return {
         name: {**found[name], "without_advice": found.get(name + "_initial", {}).get("value")}
@@ -93,7 +93,8 @@ def _notes(log: Log, borrowed: bool, empty: bool) -> list[str]:
     notes = ["Nothing can be measured without an advice, accepted or truth column."] * empty
     if borrowed:
         notes.append(
-            "The advised trials have no first answer, so figures for the person alone come from other people's unaided trials."
+            "The advised trials have no first answer, so figures for the person alone come from other "
+            "people's unaided trials."
         )
     if log.people > NORMAL_LIMIT:
         notes.append(f"With over {NORMAL_LIMIT:,} people, resampled totals were drawn from their normal limit.")
@@ -131,7 +132,7 @@ def person_measures(log: Log, seed: int) -> Result:
         people, order = ratings.person_ratings(trials, ratings.consistency(log)), ratings.ORDER  # type: ignore[assignment]
         people = people.with_columns(**ratings.rating_figures(mean_totals(trials, ratings.MEANS)))
 
-    def column(*names: str, dtype: type = float) -> pl.Series | pl.Expr:
+    def column(*names: str, dtype: type[pl.DataType] = pl.Float64) -> pl.Series | pl.Expr:
         return next((people[name] for name in names if name in people.columns), pl.lit(None, dtype))
 
     who = person_groups(log).with_columns(pl.col("person").cast(pl.String))
@@ -142,7 +143,7 @@ def person_measures(log: Log, seed: int) -> Result:
             low=column(name + " low"),
             high=column(name + " high"),
             without_advice=column(name + UNADVISED, name + "_initial"),
-            note=column(name + " note", dtype=str),
+            note=column(name + " note", dtype=pl.String),
         )
         for name in order
         if name in people.columns

@@ -54,7 +54,10 @@ def _verdict(found: Mapping[str, Row]) -> list[str]:
             found["complementarity_implied"],
             "the better of its members" if "accuracy_alone" in found else "that label",
         )
-        level += f" Some advice came at a confidence under 50%: the label that the confidence implies was right {percent(found['accuracy_implied'])} of the time."
+        level += (
+            " Some advice came at a confidence under 50%: the label that the confidence implies was right "
+            f"{percent(found['accuracy_implied'])} of the time."
+        )
     elif "complementarity" in found:
         gap, rival = found["complementarity"], "the better of its members"
     elif "team_minus_advice" in found:
@@ -64,7 +67,8 @@ def _verdict(found: Mapping[str, Row]) -> list[str]:
     verdict = {
         1: f"The team beats {rival}, by {points(gap)}.",
         -1: f"The team does worse than {rival}, by {points(gap)}.",
-        0: f"The team cannot be told from {rival}: the difference is {100 * gap['value']:+.1f} points{span(gap, 100, '.1f')}.",
+        0: f"The team cannot be told from {rival}: the difference is {100 * gap['value']:+.1f} "
+        f"points{span(gap, 100, '.1f')}.",
     }[direction(gap)]
     return [f"{level} {verdict}"]
 
@@ -120,7 +124,8 @@ def _reliance_findings(found: Mapping[str, Row]) -> list[str]:
     findings = []
     if "switch" in found:
         findings.append(
-            f"When the advice differed from their first answer, people switched {percent(found['switch'])} of the time{span(found['switch'], 100, '.1f')}."
+            f"When the advice differed from their first answer, people switched {percent(found['switch'])} of "
+            f"the time{span(found['switch'], 100, '.1f')}."
         )
         if "rair" in found and "rsr" in found:
             findings[0] += (
@@ -185,7 +190,8 @@ def reliance_section(measures: Result, people: pl.DataFrame, curves: Mapping[str
         section.figures.append(calibration_figure(calibration))
         section.tables.append(Listing("calibration", calibration))
         section.findings.append(
-            f"The AI's stated confidence was {100 * calibration_error(calibration):.1f} points from its accuracy on average."
+            f"The AI's stated confidence was {100 * calibration_error(calibration):.1f} points from its "
+            "accuracy on average."
         )
     return section
 

@@ -21,13 +21,19 @@ def conditions_section(contrasts: pl.DataFrame) -> Section:
                 tested.sort("p", maintain_order=True).row(0, named=True),
                 int((tested["p_adjusted"] < 0.05).sum()),
             )
-            size = f"{top['group']} less {top['reference']} is {top['estimate']:+.3g} {unit}{span(top)}, {'adjusted ' * (tested.height > 1)}{p_value(top['p_adjusted'])}"
+            size = (
+                f"{top['group']} less {top['reference']} is {top['estimate']:+.3g} {unit}{span(top)}, "
+                f"{'adjusted ' * (tested.height > 1)}{p_value(top['p_adjusted'])}"
+            )
             if tested.height == 1:
                 section.findings.append(
                     f"The conditions {'differ' if clear else 'do not clearly differ'} in {words}: {size}."
                 )
             else:
-                opening = f"In {words}, {clear or 'none'} of {tested.height} pairs of conditions {'differs' if clear < 2 else 'differ'} clearly."
+                opening = (
+                    f"In {words}, {clear or 'none'} of {tested.height} pairs of conditions "
+                    f"{'differs' if clear < 2 else 'differ'} clearly."
+                )
                 section.findings.append(f"{opening} The {'clearest' if clear else 'nearest'}: {size}.")
             rows = tested.head(30).with_columns(
                 label=pl.col("group") + " \u2212 " + pl.col("reference"), value="estimate"
@@ -73,7 +79,8 @@ def moderators_section(found: Result, kind: str) -> Section:
     if tested.height:
         named = f": {sentence_list(clear[:4])}" + (", among others" if len(clear) > 4 else "") if clear else ""
         section.findings.append(
-            f"Of {count(tested.height, 'test')} of traits and case features, {len(clear) or 'none'} held after adjustment{named}."
+            f"Of {count(tested.height, 'test')} of traits and case features, {len(clear) or 'none'} held after "
+            f"adjustment{named}."
         )
     section.text = list(found.notes)
     shown = table.select("source", "moderator", "level", "reference", "estimate", "se", "df", "p", "p_adjusted", "note")
@@ -98,7 +105,8 @@ def moderators_section(found: Result, kind: str) -> Section:
                 )
             )
         section.methods.append(
-            f"Moderators were tested by linear regression with {OVER_PEOPLE}, and over items too for what varies within a person."
+            f"Moderators were tested by linear regression with {OVER_PEOPLE}, and over items too for what "
+            "varies within a person."
         )
         return section
     for row in tested.head(MAX_PLOTS).iter_rows(named=True):
@@ -117,8 +125,10 @@ def moderators_section(found: Result, kind: str) -> Section:
         )
     section.notes += [f"The {MAX_PLOTS} clearest interactions are plotted."] * (tested.height > MAX_PLOTS)
     section.methods.append(
-        "Moderators were tested in linear mixed models (REML, Satterthwaite's degrees of freedom) on standardised inputs, "
+        "Moderators were tested in linear mixed models (REML, Satterthwaite's degrees of freedom) on "
+        "standardised inputs, "
         "with a random slope by person for every term that varies within people and an intercept for items. A singular "
-        "fit lost its correlation, never a slope, and had its degrees of freedom capped by the number of people and items."
+        "fit lost its correlation, never a slope, and had its degrees of freedom capped by the number "
+        "of people and items."
     )
     return section

@@ -91,19 +91,26 @@ def comparison_section(comparison: Comparison) -> Section:
     section.methods.append(
         "The two-component models of Wang, Lu and Yin (2022) were fitted by maximum likelihood in their identified "
         "parameters, and scored by five-fold cross-validation that splits people within each condition. Standard "
-        "errors cluster by person. A model within two standard errors of the best, by paired differences, counts as tied."
+        "errors cluster by person. A model within two standard errors of the best, by paired "
+        "differences, counts as tied."
     )
     return section
 
 
 def _finding(ranked: pl.DataFrame) -> str:
     best, loss = ranked.row(0, named=True), dict(ranked.select("model", "cv_log_loss").rows())
-    finding = f"Decisions are best predicted by {best['model']}, at a held-out log loss of {best['cv_log_loss']:.3f} per trial"
+    finding = (
+        f"Decisions are best predicted by {best['model']}, at a held-out log loss of "
+        f"{best['cv_log_loss']:.3f} per trial"
+    )
     finding += (
         f" (the base rate: {loss['base-rate']:.3f})." if "base-rate" in loss and best["model"] != "base-rate" else "."
     )
     if tied := ranked.slice(1).filter("tied_with_best")["model"].to_list():
-        finding += f" The data cannot tell it from {sentence_list(tied) if len(tied) <= 3 else count(len(tied), 'other model')}."
+        finding += (
+            " The data cannot tell it from "
+            f"{sentence_list(tied) if len(tied) <= 3 else count(len(tied), 'other model')}."
+        )
     paper = [name for name in loss if name not in (*BASELINES, "extended", "personal")]
     if paper and paper[0] != best["model"]:
         finding += f" The best two-component model is {paper[0]}, at {loss[paper[0]]:.3f}."
@@ -136,7 +143,11 @@ def _paper_figures(table: pl.DataFrame, number: int) -> list[Figure]:
             spec = charts.intervals(
                 data, "Held-out NLL per person", rule=rows.get("logistic", {}).get("nll_per_person")
             )
-            caption = f"As in Figure {counterpart} of Wang, Lu and Yin. Lines span one standard error; the dashed line is their logistic baseline."
+            caption = (
+                f"As in Figure {counterpart} of Wang, Lu and Yin. Lines span one standard error; "
+                "the dashed line is "
+                "their logistic baseline."
+            )
             figures.append(
                 Figure(file_name(view, number), title + (f": {group}" if group != "all" else ""), caption, spec)
             )
@@ -160,11 +171,16 @@ def parameter_section(fits: list[Fitted]) -> Section:
         if "contrasts" in fit.details:
             contrasts = fit.details["contrasts"]
             clearest = contrasts.drop_nulls("p").sort("p", maintain_order=True).head(8)
-            caption = f"The clearest of {contrasts['p'].count()} differences between conditions in {model} (group less reference; Holm's adjustment)."
+            caption = (
+                f"The clearest of {contrasts['p'].count()} differences between conditions in "
+                f"{model} (group less "
+                "reference; Holm's adjustment)."
+            )
             section.tables.append(Listing(f"parameter_differences_{model}", contrasts, caption, clearest))
             if clearest.height and (top := clearest.row(0, named=True))["p_adjusted"] < 0.05 and not section.findings:
                 section.findings.append(
-                    f"In the model {model}, {top['parameter']} is {abs(top['estimate']):.2f} {'higher' if top['estimate'] > 0 else 'lower'} "
+                    f"In the model {model}, {top['parameter']} is {abs(top['estimate']):.2f} "
+                    f"{'higher' if top['estimate'] > 0 else 'lower'} "
                     f"in {top['group']} than in {top['reference']} (adjusted {p_value(top['p_adjusted'])})."
                 )
         if "surfaces" in fit.details:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import polars as pl
 
-from advisee import __version__
 from advisee.report.charts import Spec, to_svg
 from advisee.runtime.progress import track
 from advisee.tables import formats
@@ -73,7 +72,10 @@ class Page:
         versions = ", ".join(
             f"{name} {metadata.version(name)}" for name in ("numpy", "scipy", "polars", *self.libraries)
         )
-        made = f"Made with Advisee {__version__} on Python {platform.python_version()} ({versions}), with seed {self.seed}."
+        made = (
+            f"Made with Advisee {metadata.version('advisee')} on Python {platform.python_version()} ({versions}), "
+            f"with seed {self.seed}."
+        )
         return [*(" ".join(section.methods) for section in self.sections if section.methods), made]
 
     @property

@@ -21,7 +21,10 @@ def trust_section(
     trend, rising = growth.table.row(0, named=True), int((people["direction"] == RISING).sum())
     if trend["p"] is not None:
         verb = {1: "rose", -1: "fell", 0: "showed no clear trend"}[direction(trend)]
-        finding = f"Stated trust {verb} over the study: {trend['estimate']:+.2f} points from first to last{span(trend, form='.2f')}."
+        finding = (
+            f"Stated trust {verb} over the study: {trend['estimate']:+.2f} points from first to "
+            f"last{span(trend, form='.2f')}."
+        )
         finding += f" It ended as high as it began, or higher, for {rising:,} of {people.height:,} people."
         if (
             moderators := growth.table.slice(1)
@@ -51,7 +54,8 @@ def trust_section(
         Listing(
             "trust_growth",
             growth.table,
-            "The trend in trust from first to last, and how each moderator changes it (per standard deviation, or from the reference).",
+            "The trend in trust from first to last, and how each moderator changes it (per standard deviation, "
+            "or from the reference).",
         ),
         Listing(
             "trust_and_reliance", tracking, "Reliance per point of stated trust, between people and within a person."
@@ -61,7 +65,8 @@ def trust_section(
         parts = [f"{row['estimate']:+.3g}{span(row)} {row['people']} people" for row in tested.iter_rows(named=True)]
         verdict = "goes with" if (tested["p"] < 0.05).any() else "does not clearly go with"
         section.findings.append(
-            f"Stated trust {verdict} behaviour. Per point of trust, {tested['measure'][0].replace('_', ' ')} changes by, in {tested['unit'][0]}: {sentence_list(parts)}."
+            f"Stated trust {verdict} behaviour. Per point of trust, {tested['measure'][0].replace('_', ' ')} "
+            f"changes by, in {tested['unit'][0]}: {sentence_list(parts)}."
         )
     section.methods.append(
         "The trend in trust comes from a linear growth model with a random intercept and slope per person, and each "
@@ -75,7 +80,8 @@ def errors_section(after: pl.DataFrame, kind: str) -> Section:
     if after.height:
         error = "wrong advice" if kind == "choices" else "advice that was further from the truth than its median"
         parts = [
-            f"{row['measure'].replace('_', ' ')} by {row['estimate']:+.3g} {row['unit']}{span(row)}, {p_value(row['p'])}"
+            f"{row['measure'].replace('_', ' ')} by {row['estimate']:+.3g} {row['unit']}{span(row)}, "
+            f"{p_value(row['p'])}"
             for row in after.drop_nulls("p").iter_rows(named=True)
         ]
         section.findings += [f"Seeing {error} moved the next trial's {'; and '.join(parts)}."] * bool(parts)
@@ -85,7 +91,8 @@ def errors_section(after: pl.DataFrame, kind: str) -> Section:
             )
         )
         section.methods.append(
-            f"Effects of an error hold the current advice, the trial's place and the person's share of errors constant, with {OVER_PEOPLE}."
+            "Effects of an error hold the current advice, the trial's place and the person's share of errors "
+            f"constant, with {OVER_PEOPLE}."
         )
     return section
 

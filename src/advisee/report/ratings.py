@@ -29,7 +29,8 @@ _HISTOGRAMS = {
     ),
     "trust_ratio": (
         *("The trust ratio", "r_advice over r_truth", (-1, 4), 1),
-        "As in Figure 6 of Tutul et al. It explodes as r_truth nears zero and changes sign below it, so the outer bins hold everything beyond them.",
+        "As in Figure 6 of Tutul et al. It explodes as r_truth nears zero and changes sign below it, so the "
+        "outer bins hold everything beyond them.",
     ),
     "consistency": (
         "Consistency",
@@ -56,7 +57,10 @@ def error_section(measures: Result) -> Section:
             rival = "the better of its members" if "error_saved" in found else "the AI alone"
             verdict = {1: "beats", -1: "does worse than", 0: "cannot be told from"}[direction(gap)]
             side, sign = ("lower", 1) if gap["value"] >= 0 else ("higher", -1)
-            finding += f" The team {verdict} {rival}: its error is {abs(gap['value']):.3g} rating points {side}{span(gap, sign)}."
+            finding += (
+                f" The team {verdict} {rival}: its error is {abs(gap['value']):.3g} rating points "
+                f"{side}{span(gap, sign)}."
+            )
         section.findings.append(finding)
     else:
         section.findings.append(
@@ -84,10 +88,14 @@ def _findings(found: Mapping[str, Row], people: pl.DataFrame) -> list[str]:
     findings = []
     if weight := found.get("weight_of_advice"):
         findings.append(
-            f"People moved {weight['value']:.1%} of the way from their first answer to the advice{span(weight, 100, '.1f')}."
+            f"People moved {weight['value']:.1%} of the way from their first answer to the "
+            f"advice{span(weight, 100, '.1f')}."
         )
     if "r_advice" in found and "r_truth" in found:
-        finding = f"The median person's ratings correlate {found['r_advice']['value']:.2f} with the advice and {found['r_truth']['value']:.2f} with the truth"
+        finding = (
+            f"The median person's ratings correlate {found['r_advice']['value']:.2f} with the advice and "
+            f"{found['r_truth']['value']:.2f} with the truth"
+        )
         finding += (
             f"; the advice itself correlates {found['r_advice_truth']['value']:.2f} with the truth."
             if "r_advice_truth" in found
@@ -98,13 +106,19 @@ def _findings(found: Mapping[str, Row], people: pl.DataFrame) -> list[str]:
                 advice, truth, neither = (
                     found[name + suffix]["value"] for name in ("closer_to_advice", "closer_to_truth", "undetermined")
                 )
-                finding += f" {opening} {advice:.0%} of people were closer to the advice, {truth:.0%} closer to the truth, and {neither:.0%} undetermined."
+                finding += (
+                    f" {opening} {advice:.0%} of people were closer to the advice, {truth:.0%} "
+                    "closer to the truth, "
+                    f"and {neither:.0%} undetermined."
+                )
         findings.append(finding + " Being closer to the advice does not by itself show over-trust.")
     if "consistency" in found:
         flags = people.filter(measure="inconsistent")["value"]
         findings.append(
-            f"Repeated ratings differed by {found['consistency']['value']:.2f} on average. Flagged as inconsistent, and "
-            f"kept in the analysis: {int(flags.sum())} of {count(flags.count(), 'person', 'people')} who rated an item twice."
+            f"Repeated ratings differed by {found['consistency']['value']:.2f} on average. Flagged as "
+            "inconsistent, and "
+            f"kept in the analysis: {int(flags.sum())} of {count(flags.count(), 'person', 'people')} who "
+            "rated an item twice."
         )
     return findings
 
@@ -147,6 +161,7 @@ def agreement_section(measures: Result, people: pl.DataFrame, by_trial: pl.DataF
         )
     if "r_difference" in measures.table["measure"]:
         section.methods.append(
-            "A person counts as closer to the advice or the truth when Zou's 95% interval for the difference between the two correlations excludes zero."
+            "A person counts as closer to the advice or the truth when Zou's 95% interval for the difference "
+            "between the two correlations excludes zero."
         )
     return section

@@ -184,7 +184,7 @@ def numbers_or_labels(column: Column) -> pl.Series:
     """A column of unknown type. A few words among numbers are typing slips, not a reason to make it categories."""
     if column.cells.dtype != pl.Boolean:
         values, stray = try_numbers(column)
-        if stray.sum() <= 0.05 * (values.count() + stray.sum()):
+        if 19 * stray.sum() <= values.count():
             column.refuse(stray, "but the other rows hold numbers. Correct the cell or leave it blank.")
             return values
     return labels([column.distinct()])[0]

@@ -96,10 +96,9 @@ def _read_decisions(
     return kind, values
 
 
-def _by_confidence(option: object, headers: Mapping[str, str]) -> dict:
+def _by_confidence(option: Mapping, headers: Mapping[str, str]) -> dict:
     """An option's values by role, whether it names a confidence by our name or by the file's."""
     roles = {header_key(name): role for role in _CONFIDENCES if role in headers for name in (headers[role], role)}
-    assert isinstance(option, Mapping)
     for name in option:
         if header_key(name) not in roles:
             raise InputError(
@@ -111,7 +110,9 @@ def _by_confidence(option: object, headers: Mapping[str, str]) -> dict:
 def _stated_kind(table: Table, headers: Mapping[str, str], stated: str | None) -> Kind | None:
     if stated:
         return read_kind(stated)
-    words = Column.of(table, headers["kind"]).distinct().values.drop_nulls() if "kind" in headers else []
+    if "kind" not in headers:
+        return None
+    words = Column.of(table, headers["kind"]).distinct().values.drop_nulls()
     kinds = {cells.label_key(word).removesuffix("s") for word in words}
     if kinds >= {"choice", "rating"}:
         raise InputError(f"{table.name} mixes choices and ratings. Analyse each kind from a file of its own.")

@@ -27,10 +27,10 @@ def probabilities(column: Column, role: str, scale: str | tuple[float, float] | 
     if fractions and (bare <= 1).sum() > len(bare) / 2:
         column.refuse(small, "but the other rows lie in 0-1. Correct the cell.")
     elif (bare <= 10).sum() >= 0.9 * len(bare) and not marked.any():
+        top = max(bare.filter(bare <= 10).unique())
         column.refuse(
             small,
-            "so it looks like a rating scale and not a probability. "
-            f"State its ends, as in --scale {role}=1-{bare.filter(bare <= 10).max() or 5:g}.",
+            f"so it looks like a rating scale and not a probability. State its ends, as in --scale {role}=1-{top:g}.",
         )
     mixed = fractions and not small.any()
     return (values / 100).round(12).zip_with(marked | above_one, values) if mixed else (values / 100).round(12)

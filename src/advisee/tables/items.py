@@ -41,7 +41,7 @@ def read_items(source: Source, kind: Kind | None = None, as_written: bool = Fals
     columns["item"].refuse(
         filled & ~values["item"].is_first_distinct(), "which an earlier row has too. Give each item one row."
     )
-    answers = {role: columns[role] for role in ("advice", "truth") if role in columns}
+    answers: dict[str, Column] = {role: columns[role] for role in ("advice", "truth") if role in columns}
     found = {role: column.distinct() for role, column in answers.items()}
     kind = kind or judge_kind(answers, found, "ratings")
     values |= (

@@ -40,7 +40,8 @@ def read_order(column: Column) -> Order:
     for other in whole[1:]:
         column.refuse(
             found.spread(other.rank("dense") != whole[0].rank("dense")),
-            "which could be day first or month first, and the order of trials depends on it. Write dates as 2026-03-31.",
+            "which could be day first or month first, and the order of trials depends on it. Write "
+            "dates as 2026-03-31.",
         )
     return Order(found.spread(whole[0]), True)
 

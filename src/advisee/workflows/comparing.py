@@ -25,7 +25,7 @@ def with_pilot(log: Log, pilot: Source | None, reading: Reading, seed: int) -> t
         }
         for option in ("scale", "probability_of"):
             stated = reading.get(option) or {}
-            shared[option] = {name: value for name, value in stated.items() if table.find(mapping.get(name, name))}  # type: ignore[literal-required, attr-defined]
+            shared[option] = {name: value for name, value in stated.items() if table.find(mapping.get(name, name))}  # type: ignore[attr-defined]
         pilot = check_log(table, shared, decided=False)
     judgment = learn_own_judgment(pilot, log, seed)
     return judgment.apply(log), judgment

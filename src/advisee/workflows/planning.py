@@ -79,7 +79,8 @@ def simulate(
     if out is not None:
         save_table(log, out, [items, model])
     notes = [
-        f"Simulated {count(log.height, 'trial')} by {count(people, 'person', 'people')}, with a spread of {spread:g} around:"
+        f"Simulated {count(log.height, 'trial')} by {count(people, 'person', 'people')}, with a spread of "
+        f"{spread:g} around:"
     ]
     notes += [
         f"  {name}: " + ", ".join(f"{key} = {value:.4g}" for key, value in own.items()) for name, own in values.items()

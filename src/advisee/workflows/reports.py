@@ -37,7 +37,10 @@ class Report(Result):
         return "\n\n".join(filter(None, blocks))
 
     def _repr_html_(self) -> str:
-        return f'<iframe title="Advisee report" sandbox srcdoc="{html.escape(self.to_html())}" style="width:100%;height:46rem;border:0"></iframe>'
+        return (
+            f'<iframe title="Advisee report" sandbox srcdoc="{html.escape(self.to_html())}" '
+            'style="width:100%;height:46rem;border:0"></iframe>'
+        )
 
 
 def publish(

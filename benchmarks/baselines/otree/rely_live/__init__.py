@@ -1,4 +1,5 @@
 import random
+
 from otree.api import *
 
 
@@ -8,7 +9,7 @@ class C(BaseConstants):
     NUM_ROUNDS = 1
 
 
-ITEMS = [dict(age=20 + i, hours=30 + i % 20, advice="high" if i % 2 else "low", conf=55 + i) for i in range(40)]
+ITEMS = [{"age": 20 + i, "hours": 30 + i % 20, "advice": "high" if i % 2 else "low", "conf": 55 + i} for i in range(40)]
 
 
 class Subsession(BaseSubsession):
@@ -44,7 +45,7 @@ class Trials(Page):
         if data.get("n") == player.done < 40:
             Answer.create(player=player, n=player.done, item=order[player.done], accept=data["accept"])
             player.done += 1
-        return {player.id_in_group: dict(n=player.done, item=ITEMS[order[player.done]] if player.done < 40 else None)}
+        return {player.id_in_group: {"n": player.done, "item": ITEMS[order[player.done]] if player.done < 40 else None}}
 
 
 page_sequence = [Trials]

@@ -1,0 +1,84 @@
+import inspect
+import json
+import subprocess
+import sys
+
+import pytest
+from helpers import run
+
+import advisee
+from advisee.cli.app import app
+from advisee.runtime.writing import output_folder
+
+
+@pytest.fixture
+def log(loans, tmp_path):
+    loans.rename({"person": "Worker ID"}).write_csv(tmp_path / "log.csv")
+    return [tmp_path / "log.csv", "--map", "person=Worker ID"]
+
+
+@pytest.mark.parametrize("name", app.commands)
+def test_each_command_has_its_python_counterpart(name):
+    accepted = inspect.signature(getattr(advisee, name)).parameters
+    shared = {"json", "jobs", "cluster"} | (
+        {"map", "kind", "scale", "probability_of", "sheet"} if "reading" in accepted else set()
+    )
+    assert {one.name for one in app.commands[name].params} - shared == set(accepted) - {"reading"}
+
+
+def test_json_is_all_that_is_on_stdout_and_repeats_with_the_seed(log, loans):
+    first, again, other = (run("measures", *log, "--json", "--seed", seed).stdout for seed in (1, 1, 2))
+    assert first == again != other
+    assert json.loads(first) == advisee.measures(loans, seed=1).table.to_dicts()
+
+
+def test_fit_then_predict(log, tmp_path):
+    assert "sensitivity" in run("fit", *log, "--model", "anb-cpt-logit-adj", "-o", tmp_path / "m.json").stdout
+    rows = json.loads(run("predict", tmp_path / "m.json", *log, "-o", tmp_path / "p.csv", "--json").stdout)
+    assert len(rows) == 1440 and all(0 < row["p_accept"] < 1 for row in rows)
+
+
+def test_bad_input_exits_2_with_a_message(log):
+    before = log[0].read_bytes()
+    for arguments, message in (
+        (["measures", log[0]], '--map "person=Worker ID"'),
+        (["measures", "absent.csv"], "no such file"),
+        (["compare", *log, "--models", "extnded"], "Did you mean extended"),
+        (["fit", *log, "-o", log[0]], "is an input"),
+    ):
+        done = run(*arguments)
+        assert (done.returncode, done.stdout) == (2, "") and message in done.stderr and "Traceback" not in done.stderr
+    assert log[0].read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "heavy"),
+    [(["--help"], ("numpy", "polars")), (["compare", "--models", "paper"], ("scipy", "pandas", "sklearn"))],
+)
+def test_start_up_imports_only_what_it_needs(log, arguments, heavy):
+    command = [sys.executable, "-X", "importtime", "-m", "advisee", *arguments, *(log if len(arguments) > 1 else [])]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert not {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & set(heavy)
+
+
+def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
+    def write(*names, fail=False):
+        with output_folder(tmp_path / "out", "job") as scratch:
+            for name in names:
+                (scratch / name).write_text(" ".join(names))
+            if fail:
+                raise KeyboardInterrupt
+
+    write("a", "b")
+    (tmp_path / "out" / "mine").write_text("keep")
+    with pytest.raises(KeyboardInterrupt):
+        write("a", fail=True)
+    assert (tmp_path / "out" / "a").read_text() == "a b"
+    write("a")
+    assert sorted(file.name for file in tmp_path.rglob("[!.]*") if file.is_file()) == ["a", "mine"]
+
+
+def test_results_show_in_a_notebook_and_give_their_table(loans):
+    result = advisee.measures(loans)
+    assert "<td>switch</td>" in result._repr_html_() and "switch" in repr(result)
+    assert result.to_pandas()["value"].tolist() == result.table["value"].to_list()

@@ -1,0 +1,24 @@
+import subprocess
+import sys
+
+ADVISEE = [sys.executable, "-m", "advisee"]
+
+
+def run(*arguments, **options):
+    return subprocess.run([*ADVISEE, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+
+
+def values(result, group="all"):
+    """A group's measures by name."""
+    return dict(result.table.filter(group=group).select("measure", "value").rows())
+
+
+def axe_violations(page):
+    from axe_playwright_python.sync_playwright import Axe
+
+    return [(found["id"], found["nodes"][0]["html"][:120]) for found in Axe().run(page).response["violations"]]
+
+
+def fits_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    return page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
