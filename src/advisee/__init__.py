@@ -14,9 +14,11 @@ _HOMES = {
     "runtime.parallel": ("workers",),
     "tables.checking": ("read_log",),
     "tables.result": ("Result",),
+    "workflows.advising": ("advisor",),
     "workflows.analysis": ("analyze",),
     "workflows.comparing": ("compare",),
     "workflows.describing": ("measures",),
+    "workflows.features": ("features",),
     "workflows.inferring": ("mixed", "moderators"),
     "workflows.modelling": ("fit", "predict"),
     "workflows.planning": ("simulate",),
@@ -32,9 +34,11 @@ if TYPE_CHECKING:
     from advisee.runtime.parallel import workers
     from advisee.tables.checking import read_log
     from advisee.tables.result import Result
+    from advisee.workflows.advising import advisor
     from advisee.workflows.analysis import analyze
     from advisee.workflows.comparing import compare
     from advisee.workflows.describing import measures
+    from advisee.workflows.features import features
     from advisee.workflows.inferring import mixed, moderators
     from advisee.workflows.modelling import fit, predict
     from advisee.workflows.planning import simulate

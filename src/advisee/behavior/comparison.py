@@ -159,7 +159,7 @@ def _overall(groups: Sequence[GroupScores]) -> GroupScores:
     scores = {
         name: Score(
             sum(group.scores[name].log_loss * group.sizes.sum() for group in usable) / sizes.sum(),
-            np.bincount(person, np.concatenate([group.scores[name].held_out for group in usable])),  # type: ignore[arg-type]
+            np.bincount(person, np.concatenate([group.scores[name].held_out for group in usable])),
             first.parameters,
         )
         for name, first in usable[0].scores.items()

@@ -36,7 +36,7 @@ def parameter_values(model: Model, *layers: Mapping[str, float]) -> dict[str, fl
 
 def first_answers(
     confidence: Value, advice_right: Value, skill: Value, rng: np.random.Generator
-) -> tuple[Value, Floats]:
+) -> tuple[Value, Value]:
     """Whether each unaided answer agrees with the advice, and the confidence in it.
 
     People see some of what the advisor sees, a little that it does not, and much noise.

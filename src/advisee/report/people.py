@@ -9,7 +9,7 @@ from advisee.report.page import Figure, Listing, Section, file_name, sentence_li
 from advisee.report.wording import direction, p_value, span
 from advisee.tables.result import Result
 
-MAX_LINES = 40
+MAX_LINES, MAX_POINTS = 16, 8
 
 
 def trust_section(
@@ -38,13 +38,15 @@ def trust_section(
     if people.height:
         some = people["person"].gather_every(-(-people.height // MAX_LINES))
         lines = paths.filter(pl.col("person").is_in(some.implode()))
-        lines = lines.filter(pl.int_range(pl.len()).over("person") % (pl.len().over("person") // 60 + 1) == 0)
-        lines = lines.select(x="position", value="trust", series="direction", line=pl.col("person").rank("dense"))
+        stretch = pl.int_range(pl.len()).over("person") * MAX_POINTS // pl.len().over("person")
+        points = lines.group_by("person", "direction", stretch.alias("stretch"), maintain_order=True).agg(x=pl.col("position").mean(), value=pl.col("trust").mean())
+        averaged = f" Each line is averaged into {MAX_POINTS} stretches." * (points.height < lines.height)
+        lines = points.select("x", "value", series="direction", line=pl.col("person").rank("dense"))
         caption = "As in Figure 9 of Tutul et al." + f" {len(some)} of the {people.height:,} people are drawn." * (
             len(some) < people.height
         )
         spec = charts.trajectories(lines.sort(pl.col("series") == FALLING, maintain_order=True), x, y)
-        section.figures.append(Figure("trust-by-person", "Each person's trust", caption, spec))
+        section.figures.append(Figure("trust-by-person", "Each person's trust", caption + averaged, spec))
     if mean.height > 1:
         section.figures.append(Figure("trust", "Mean trust", "The band is a 95% interval.", charts.lines(mean, x, y)))
     section.tables += [

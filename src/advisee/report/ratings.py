@@ -126,7 +126,7 @@ def _findings(found: Mapping[str, Row], people: pl.DataFrame) -> list[str]:
 def agreement_section(measures: Result, people: pl.DataFrame, by_trial: pl.DataFrame) -> Section:
     section = Section("How people relied", findings=_findings(by_measure(measures.table), people))
     for name, (title, label, ends, rule, caption) in _HISTOGRAMS.items():
-        if len(values := people.filter(measure=name)["value"].drop_nulls()):
+        if len(values := people.filter(measure=name)["value"].drop_nulls()) > 1:
             spec = charts.histogram(values, label, ends or (0, values.max()), rule=rule)  # type: ignore[arg-type]
             section.figures.append(Figure(name.replace("_", "-"), title, caption, spec))
     leanings = {

@@ -84,7 +84,7 @@ def _read_decisions(
             values["accepted"] = cells.flags(columns["accepted"])
         settle_decision(values, columns)
     del columns, answers, found
-    scales, sides = (_by_confidence(reading.get(option) or {}, headers) for option in ("scale", "probability_of"))
+    scales, sides = (_by_confidence(option or {}, headers) for option in (reading.get("scale"), reading.get("probability_of")))
     labels = max((len(one.dtype.categories) for one in values.values() if isinstance(one.dtype, pl.Enum)), default=2)
     for role, answer in _CONFIDENCES.items():
         if role in headers:
