@@ -7,10 +7,14 @@ from advisee.numerics.tracing import expit
 
 
 def study(kind, people, items, seed, effect=0.0, within=False):
-    """With `effect` 0, no condition, trait or case feature matters on average, and trust has no trend."""
+    """With `effect` 0, no condition, trait or case feature matters on average, and trust has no trend.
+
+    With an odd seed, everyone meets the items in one order.
+    """
     rng = np.random.default_rng([seed, people])
     shape = (people, items)
     order = rng.permuted(np.tile(np.arange(items), (people, 1)), axis=1)
+    order = order[[0] * people] if seed % 2 else order
 
     def per_person(sd=1.0):
         return rng.normal(0, sd, (people, 1))

@@ -21,7 +21,7 @@ def log(loans, tmp_path):
 def test_each_command_has_its_python_counterpart(name):
     accepted = inspect.signature(getattr(advisee, name)).parameters
     shared = {"json", "jobs", "cluster"} | (
-        {"map", "kind", "scale", "probability_of", "sheet"} if "reading" in accepted else set()
+        {"map", "kind", "scale", "probability_of", "sheet", "ignore"} if "reading" in accepted else set()
     )
     assert {one.name for one in app.commands[name].params} - shared == set(accepted) - {"reading"}
 

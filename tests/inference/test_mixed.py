@@ -56,3 +56,13 @@ def test_shapes_of_formula(log, fit):
 def test_a_bad_formula_names_its_fault(log, formula, message):
     with pytest.raises(InputError, match=message):
         advisee.mixed(log, formula)
+
+
+def test_a_predictor_far_from_zero_has_the_same_slope():
+    data = simulated_log().with_columns(epoch=1767225600 + 60 * pl.col("trial"))
+    near, far = (
+        advisee.mixed(data, f"final ~ {name} + (1 | person)").table.row(1, named=True) for name in ("trial", "epoch")
+    )
+    assert (60 * far["estimate"], 60 * far["se"], far["df"]) == pytest.approx(
+        (near["estimate"], near["se"], near["df"]), rel=1e-4
+    )

@@ -157,3 +157,47 @@ def test_saved_ids_stay_text_and_read_back_whole(tmp_path, people):
     saved = csv_bytes(pl.DataFrame({"person": people, "accepted": True}))
     assert not any(cell[0] in "=+-@" for cell in pd.read_csv(io.BytesIO(saved), dtype=str)["person"])
     assert sorted(read(tmp_path, saved).trials["person"].to_list()) == sorted(people)
+
+
+def test_utf8_is_never_taken_for_another_encoding(tmp_path):
+    assert read(tmp_path, "person,advice,final\n1,≤50K,>50K\n2,≤50K,≤50K\n").labels == [">50K", "≤50K"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("person,advice,final,accepted,truth\n1,a,,1,a\n1,b,c,0,b\n2,c,,1,c\n2,b,,1,b\n", {"accuracy_team": 0.75}),
+        (
+            "person,advice,final,truth\n1,,a,b\n1,a,a,a\n2,none,b,a\n2,b,b,b\n",
+            {"accuracy_team": 1, "accuracy_alone": 0},
+        ),
+        ("person,advice,final,truth\n1,a,timeout,b\n1,a,a,a\n2,b,a,a\n", {"accuracy_team": 1, "agreement": 0.5}),
+        ("person,initial,advice,final,truth\n1,,a,a,a\n1,,a,b,b\n2,a,b,b,a\n2,b,a,b,b\n", {"complementarity": -0.5}),
+    ],
+)
+def test_gaps_in_product_logs_mean_what_users_mean(tmp_path, text, expected):
+    found = dict(advisee.measures(read(tmp_path, text)).table.select("measure", "value").rows())
+    assert {name: found[name] for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "03/14/2026, {}:57:00 AM",
+        "Wed Mar 04 2026 {:02}:57:00 GMT+0100 (CET)",
+        "Wed, 04 Mar 2026 {:02}:57:00 GMT",
+        "2026-03-04T{:02}:57Z",
+        "{}:57:00",
+        "T{}",
+    ],
+)
+def test_forms_of_trial_sort_by_their_meaning(form):
+    log = advisee.read_log(pl.DataFrame({"person": "a", "accepted": 1, "trial": [form.format(10), form.format(9)]}))
+    assert log.trials["row"].to_list() == [1, 0]
+
+
+def test_a_column_can_be_ignored_and_a_trait_typed_once(tmp_path):
+    text = "person,accepted,feedback,person_age,note,note\na,1,great,30,,\na,0,,,,\nb,1,,Prefer not to say,,\n"
+    with pytest.raises(InputError, match="--ignore feedback"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, ignore=["feedback"]).trials["person_age"].to_list() == [30, 30, None]

@@ -9,7 +9,21 @@ from advisee.runtime.errors import InputError, import_extra
 
 RATE = 16_000
 MAX_HOURS = 3
-AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".webm", ".aif", ".aiff", ".caf")
+AUDIO_SUFFIXES = (
+    ".wav",
+    ".flac",
+    ".mp3",
+    ".ogg",
+    ".oga",
+    ".opus",
+    ".m4a",
+    ".mp4",
+    ".aac",
+    ".webm",
+    ".aif",
+    ".aiff",
+    ".caf",
+)
 # Playlists are left out: they could make the decoder open other files or addresses.
 _CONTAINERS = "wav,w64,flac,mp3,ogg,mov,mp4,m4a,aac,matroska,webm,aiff,caf"
 

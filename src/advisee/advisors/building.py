@@ -40,7 +40,11 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for option, allowed in (("model", ("trees", "glassbox", "own")), ("calibration", calibration.CALIBRATORS), ("filter", FILTERS)):
+        for option, allowed in (
+            ("model", ("trees", "glassbox", "own")),
+            ("calibration", calibration.CALIBRATORS),
+            ("filter", FILTERS),
+        ):
             if getattr(self, option) not in allowed:
                 raise InputError(f"--{option} is {getattr(self, option)}, but it must be one of {listing(allowed)}.")
         if (self.flatten or self.drop) and self.model != "glassbox":
@@ -80,27 +84,36 @@ def build_advisor(cases: Cases, recipe: Recipe) -> Advisor:
     balanced = bool(labels) and not recipe.natural
     size = default_size(cases, eligible, balanced) if recipe.pool is None else recipe.pool
     if not 1 <= size <= len(eligible):
-        raise InputError(f"--pool is {size:,}, but it must lie between 1 and the {len(eligible):,} cases that can be items.")
+        raise InputError(
+            f"--pool is {size:,}, but it must lie between 1 and the {len(eligible):,} cases that can be items."
+        )
     pool = draw_pool(cases, eligible, size, recipe.balance, balanced, seed)
     subset = {} if recipe.pilot is None else {"subset": np.where(set_aside(pool, recipe.pilot, seed), "pilot", "main")}
     fold, model = validation.case_folds(cases, recipe.folds, recipe.model == "glassbox", seed), None
     if recipe.model == "glassbox":
         names = cases.features.columns
-        edits = [read_flattening(text, names) for text in recipe.flatten], [feature_named(name, names) for name in recipe.drop]
+        edits = (
+            [read_flattening(text, names) for text in recipe.flatten],
+            [feature_named(name, names) for name in recipe.drop],
+        )
         learner = validation.GlassboxLearner(cases.labels, recipe.filter, *edits, seed)
         scores, rest = validation.held_out_scores(cases, learner, fold), np.setdiff1d(everything, eligible)
         model = learner.fit(cases.features[rest], cases.y[rest])[0]
     elif recipe.model == "trees":
         scores = validation.held_out_scores(cases, partial(validation.tree_learner, labels=labels, seed=seed), fold)
     else:
-        scores = {"model": own_advice(cases, recipe.advice, recipe.scores) if recipe.advice else own_scores(cases, recipe.scores, fold)}
+        scores = {
+            "model": own_advice(cases, recipe.advice, recipe.scores)
+            if recipe.advice
+            else own_scores(cases, recipe.scores, fold)
+        }
     rows = validation.quality(cases, scores, seed)
     final = scores["model"].copy()
     if model:
         final[eligible] = as_scores(model.predict(cases.features[eligible]), labels)
     if labels and not recipe.advice:
-        others = np.setdiff1d(everything, pool.chosen) if 2 * size < len(everything) else everything
-        shift = calibration.prior_shift(final[others], cases.y[others], pool.chance[others])
+        others = ~np.isin(everything, pool.chosen) if pool.leaves_enough() else everything >= 0
+        shift = calibration.prior_shift(final, cases.y, pool.weights(others))
         final += shift
         model = model and replace(model, intercept=(model.intercept + shift[-len(model.intercept) :]).round(8).tolist())
     items = _items(cases, pool, final, fold, recipe, model).with_columns(**subset)
@@ -108,7 +121,9 @@ def build_advisor(cases: Cases, recipe: Recipe) -> Advisor:
     return Advisor(items, measures, pool, scores["model"], int(fold.max()) + 1, model)
 
 
-def _items(cases: Cases, pool: Pool, scores: Floats, fold: Ints, recipe: Recipe, model: Glassbox | None) -> pl.DataFrame:
+def _items(
+    cases: Cases, pool: Pool, scores: Floats, fold: Ints, recipe: Recipe, model: Glassbox | None
+) -> pl.DataFrame:
     chosen, features = pool.chosen, cases.features[pool.chosen] if cases.features.width else pl.DataFrame()
     columns: dict = {"item": cases.items.gather(chosen)}
     output = np.zeros(len(chosen), int)
@@ -126,7 +141,10 @@ def _items(cases: Cases, pool: Pool, scores: Floats, fold: Ints, recipe: Recipe,
         columns[f"item_{column.name}"] = column.cast(pl.Int64) if whole else column
     if model:
         columns["intercept"] = np.array(model.intercept)[output]
-        columns |= {f"contribution_{name}": values[np.arange(len(chosen)), output] for name, values in model.contributions(features).items()}
+        columns |= {
+            f"contribution_{name}": values[np.arange(len(chosen)), output]
+            for name, values in model.contributions(features).items()
+        }
     return pl.DataFrame(columns)
 
 

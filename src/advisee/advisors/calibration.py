@@ -1,37 +1,40 @@
 """Advice, and a confidence that is true for the pool that people will see."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from advisee.advisors.pool import Pool
 from advisee.numerics.arrays import Floats, Ints
 from advisee.numerics.folds import FOLDS
 
-Calibrator = Callable[[Floats, Floats, Floats, Floats], Floats]
-"""From the scores, outcomes and weights of other cases, to a probability for each new score."""
+
+def _equal_bins(scores: Floats, right: Floats, weights: Floats) -> Floats:
+    """Histogram binning (Zadrozny and Elkan 2001): bins of equal weight, more of them with more cases."""
+    bins = int(np.clip(weights.sum() ** (1 / 3) / 1.6, 1, 8))
+    return np.unique(np.quantile(scores, np.arange(1, bins) / bins, weights=weights, method="inverted_cdf"))
 
 
-def _effective(weights: Floats) -> float:
-    return float(weights.sum() ** 2 / (weights @ weights))
+def _isotonic_bins(scores: Floats, right: Floats, weights: Floats) -> Floats:
+    """The steps of the best rising fit."""
+    from scipy.optimize import isotonic_regression
+
+    values, place = np.unique(scores, return_inverse=True)
+    totals = np.bincount(place, weights)
+    return values[isotonic_regression(np.bincount(place, weights * right) / totals, weights=totals).blocks[1:-1] - 1]
 
 
-def histogram_binning(scores: Floats, right: Floats, weights: Floats, new: Floats) -> Floats:
-    """Bins of equal weight, more of them with more cases (Zadrozny and Elkan 2001)."""
-    bins = int(np.clip(_effective(weights) ** (1 / 3) / 2, 1, 6))
-    edges = np.unique(np.quantile(scores, np.arange(1, bins) / bins, weights=weights, method="inverted_cdf"))
-    place, weights = np.searchsorted(edges, scores), weights * _effective(weights) / weights.sum()
-    rates = (np.bincount(place, weights * right, len(edges) + 1) + 1) / (np.bincount(place, weights, len(edges) + 1) + 2)
-    return rates[np.searchsorted(edges, new)]
+CALIBRATORS = {"histogram": _equal_bins, "isotonic": _isotonic_bins}
 
 
-def isotonic(scores: Floats, right: Floats, weights: Floats, new: Floats) -> Floats:
-    from sklearn.isotonic import IsotonicRegression
-
-    return IsotonicRegression(out_of_bounds="clip").fit(scores, right, weights).predict(new)
-
-
-CALIBRATORS: dict[str, Calibrator] = {"histogram": histogram_binning, "isotonic": isotonic}
+def calibrate(scores: Floats, right: Floats, weights: Floats, new: Floats, method: str) -> Floats:
+    """The share right in each new score's bin. Two cases at the overall share keep a small bin from
+    claiming certainty.
+    """
+    weights = weights * weights.sum() / (weights @ weights)
+    edges = CALIBRATORS[method](scores, right, weights)
+    hits, totals = (
+        np.bincount(np.searchsorted(edges, scores), one, len(edges) + 1) for one in (weights * right, weights)
+    )
+    return ((hits + 2 * hits.sum() / totals.sum()) / (totals + 2))[np.searchsorted(edges, new)]
 
 
 def log_shares(scores: Floats) -> Floats:
@@ -46,21 +49,18 @@ def prior_shift(scores: Floats, y: Ints, weights: Floats) -> Floats:
     return shift - shift[0]
 
 
-def confidences(
-    advice: Ints, strength: Floats, y: Ints, pool: Pool, fold: Ints, method: str, floor: float
-) -> Floats:
-    """For each item, how often advice of its label and strength is right on other cases, weighted as the pool was drawn.
+def confidences(advice: Ints, strength: Floats, y: Ints, pool: Pool, fold: Ints, method: str, floor: float) -> Floats:
+    """For each item, how often advice of its label and strength is right on other cases, weighted as the pool was
+    drawn.
 
     A small pool is calibrated on the cases outside it, and a large one on the other folds.
     """
     inside = np.isin(np.arange(len(y)), pool.chosen)
-    if inside.mean() <= 0.3:
-        parts, weights = inside * 1, pool.chance / (1 - np.minimum(pool.chance, 0.8))
-    else:
-        parts, weights = fold % FOLDS, pool.chance
+    parts = inside * 1 if pool.leaves_enough() else fold % FOLDS
     result = np.empty(len(y))
     for part, label in np.unique(np.column_stack([parts, advice])[inside], axis=0):
-        rows, others = inside & (parts == part) & (advice == label), parts != part
-        others = others & (advice == label) if (others & (advice == label)).sum() >= 10 else others
-        result[rows] = CALIBRATORS[method](strength[others], (advice == y)[others] * 1.0, weights[others], strength[rows])
+        rows, weights = inside & (parts == part) & (advice == label), pool.weights(parts != part)
+        alike = (weights > 1e-6) & (advice == label)
+        others = alike if alike.sum() >= 10 else parts != part
+        result[rows] = calibrate(strength[others], (advice == y)[others] * 1.0, weights[others], strength[rows], method)
     return np.clip(result[pool.chosen], floor, 0.99).round(2)

@@ -47,13 +47,16 @@ class Cases:
     def files(self) -> list[Path | None]:
         header = self.source.find("file_path") or self.source.find("file")
         home = self.source.path.parent if self.source.path else Path()
-        names = cells.text(self.column(header)).gather(self.rows) if header else []
+        names = cells.text(self.column(header)).gather(self.rows).to_list() if header else []
         return [None if name is None else home / name.replace("\\", "/") for name in names]
 
 
 def find_header(table: Table, name: str) -> str:
     if (header := table.find(name)) is None:
-        raise InputError(f"{table.name} has no column {name}.{did_you_mean(name, table.headers)} It has {listing(table.headers, 30)}.")
+        raise InputError(
+            f"{table.name} has no column {name}.{did_you_mean(name, table.headers)} It has "
+            f"{listing(table.headers, 30)}."
+        )
     return header
 
 
@@ -75,12 +78,18 @@ def read_cases(
     y = read_choices(answers, found)["final"] if known == "choices" else cells.numbers(column)
     labels, rows = cells.categories(y).to_list() if known == "choices" else [], y.is_not_null().arg_true()
     if len(rows) < MIN_CASES or not 2 <= y.drop_nulls().n_unique() <= (MAX_LABELS if labels else len(rows)):
-        raise InputError(f"{table.name} needs {MIN_CASES} or more cases, and {column.name} needs ratings that vary or 2 to {MAX_LABELS} labels.")
+        raise InputError(
+            f"{table.name} needs {MIN_CASES} or more cases, and {column.name} needs ratings that vary or 2 to "
+            f"{MAX_LABELS} labels."
+        )
     blank = int(table.filled().sum()) - len(rows)
     notes = [f"Left out: {count(blank, 'row')} with no {column.name}."] * bool(blank)
     y_values = codes_of(y.gather(rows)).astype(int) if labels else floats(y.gather(rows))
     if labels and (rarest := np.bincount(y_values)).min() < 5:
-        raise InputError(f"{table.name}: {column.name} is {labels[rarest.argmin()]} in fewer than five cases. Correct or remove them.")
+        raise InputError(
+            f"{table.name}: {column.name} is {labels[rarest.argmin()]} in fewer than five cases. "
+            "Correct or remove them."
+        )
     apart = {find_header(table, name) for name in (target, *reserved, *([group] if group else []))}
     items, groups = _items(table, rows, apart), _groups(table, rows, group)
     chosen = _features(table, rows, apart, features, notes)
@@ -92,10 +101,14 @@ def read_cases(
 def _items(table: Table, rows: pl.Series, apart: set[str]) -> pl.Series:
     """The item column, or else an id that differs in every row, or else the row's number."""
     named = table.find("item")
-    for header in [named] if named else (one for one in table.headers if _ID.fullmatch(header_key(one)) and one not in apart):
+    for header in (
+        [named] if named else (one for one in table.headers if _ID.fullmatch(header_key(one)) and one not in apart)
+    ):
         column = Column.of(table, header)
         ids = cells.text(column)
-        faulty = (ids.is_null() | ~ids.is_first_distinct()) & pl.int_range(table.height, eager=True).is_in(rows.cast(pl.Int64).implode())
+        faulty = (ids.is_null() | ~ids.is_first_distinct()) & pl.int_range(table.height, eager=True).is_in(
+            rows.cast(pl.Int64).implode()
+        )
         if named:
             column.refuse(faulty, "but each case needs a name of its own.")
         if not faulty.any():
@@ -108,15 +121,22 @@ def _groups(table: Table, rows: pl.Series, group: str | None) -> Ints:
         return np.arange(len(rows))
     column = Column.of(table, find_header(table, group))
     ids = cells.ids(column)
-    column.refuse(pl.repeat(False, table.height, eager=True).scatter(rows, True) & ids.is_null(), "but each case needs a group.")
+    column.refuse(
+        pl.repeat(False, table.height, eager=True).scatter(rows, True) & ids.is_null(), "but each case needs a group."
+    )
     codes, size = renumber(codes_of(ids.gather(rows)), len(cells.categories(ids)))
     if size < 3:
-        raise InputError(f"{table.name}: {column.name} has {count(size, 'group')}. Holding groups out needs three or more.")
+        raise InputError(
+            f"{table.name}: {column.name} has {count(size, 'group')}. Holding groups out needs three or more."
+        )
     return codes
 
 
-def _features(table: Table, rows: pl.Series, apart: set[str], wanted: Sequence[str] | None, notes: list[str]) -> pl.DataFrame:
-    columns, passed = {}, []
+def _features(
+    table: Table, rows: pl.Series, apart: set[str], wanted: Sequence[str] | None, notes: list[str]
+) -> pl.DataFrame:
+    columns: dict[str, pl.Series] = {}
+    passed: list[str] = []
     for header in table.headers if wanted is None else dict.fromkeys(find_header(table, name) for name in wanted):
         key = header_key(header)
         if header in apart or key in _NOT_FEATURES or _ID.fullmatch(key) or re.search(r"[a-z](Id|ID)$", header):
@@ -142,18 +162,30 @@ def _features(table: Table, rows: pl.Series, apart: set[str], wanted: Sequence[s
 
 
 def _alone(values: pl.Series, y: Floats, kind: Kind) -> float:
-    """How well one column ranks the target. A category, or being blank, is scored by the target in the other half of the rows."""
+    """How well one column ranks the target. A category, or being blank, is scored by the target in the other half of
+    the rows.
+    """
     targets = np.eye(int(y.max()) + 1)[y] if kind == "choices" else y[:, None]
-    codes = codes_of(values.rank("dense").fill_null(0)) if not values.dtype.is_numeric() or values.n_unique() <= MAX_LABELS else values.is_null().to_numpy() * 1
+    codes = (
+        codes_of(values.rank("dense").fill_null(0))
+        if not values.dtype.is_numeric() or values.n_unique() <= MAX_LABELS
+        else values.is_null().to_numpy() * 1
+    )
     half, guess = np.random.default_rng(0).integers(2, size=len(y)), np.empty(targets.shape)
     for side in (half == 0, half == 1):
         sizes = np.bincount(codes[~side], minlength=codes.max() + 1) + 1
-        guess[side] = np.column_stack([(np.bincount(codes[~side], one[~side], len(sizes)) + one.mean()) / sizes for one in targets.T])[codes[side]]
+        guess[side] = np.column_stack(
+            [(np.bincount(codes[~side], one[~side], len(sizes)) + one.mean()) / sizes for one in targets.T]
+        )[codes[side]]
     ones = np.ones(len(y))
     scores = [auc(np.log(guess), y)(ones) if kind == "choices" else spearman(guess[:, 0], y)(ones)]
     if values.dtype.is_numeric() and (kind == "ratings" or targets.shape[1] == 2) and values.count() > len(y) / 2:
         x, known = floats(values.drop_nulls().rank()) / len(y), values.is_not_null().to_numpy()
-        rank = auc(np.column_stack([-x, x]), y[known])(ones[known]) if kind == "choices" else spearman(x, y[known])(ones[known])
+        rank = (
+            auc(np.column_stack([-x, x]), y[known])(ones[known])
+            if kind == "choices"
+            else spearman(x, y[known])(ones[known])
+        )
         scores.append(max(rank, 1 - rank if kind == "choices" else -rank))
     return float(np.nan_to_num(scores).max())
 
@@ -163,6 +195,7 @@ def _refuse_giveaways(features: pl.DataFrame, y: Floats, kind: Kind, target: str
     if leaks := [f"{name} ({score:.2f})" for name, score in scores.items() if score >= GIVEAWAY[kind]]:
         fair = ",".join(name for name, score in scores.items() if score < GIVEAWAY[kind])
         raise InputError(
-            f"These columns give {target} away, by their {'AUC' if kind == 'choices' else 'rank correlation'} alone: {listing(leaks, 30)}. "
+            f"These columns give {target} away, by their {'AUC' if kind == 'choices' else 'rank correlation'} "
+            f"alone: {listing(leaks, 30)}. "
             f"List the columns to use, with any of those that are fair, as in --features {fair or 'A,B'}."
         )

@@ -28,29 +28,43 @@ def _related(column: pl.Series, y: Floats, any_shape: bool) -> bool:
     if numeric and known.any() and abs(spearman(floats(column)[known], y[known])(np.ones(known.sum()))) >= MIN_RHO:
         return True
     bins = (column.rank() * 10 / (column.count() + 1)).floor() if numeric else column
-    codes, ranks = np.unique(codes_of(bins.rank("dense").fill_null(0)), return_inverse=True)[1], mid_ranks(y) - len(y) / 2
+    codes, ranks = (
+        np.unique(codes_of(bins.rank("dense").fill_null(0)), return_inverse=True)[1],
+        mid_ranks(y) - len(y) / 2,
+    )
     groups = int(codes.max()) + 1
     if not 1 < groups < len(y) or not ranks.any():
         return False
     explained = min((np.bincount(codes, ranks) ** 2 / np.bincount(codes)).sum() / (ranks @ ranks), 1 - 1e-12)
     if not numeric and explained - (groups - 1) / len(y) >= MIN_RHO**2:
         return True
-    return any_shape and fdtrc(groups - 1, len(y) - groups, explained / (1 - explained) * (len(y) - groups) / (groups - 1)) < 0.005
+    return (
+        any_shape
+        and fdtrc(groups - 1, len(y) - groups, explained / (1 - explained) * (len(y) - groups) / (groups - 1)) < 0.005
+    )
 
 
 def kept_features(train: pl.DataFrame, y: Floats, labels: int, rule: str) -> list[str]:
     targets = [y] if labels <= 2 else [(y == k) * 1.0 for k in range(labels)]
     varying = [column for column in train if column.drop_nulls().n_unique() > 1]
-    return [column.name for column in varying if rule == "none" or any(_related(column, one, rule == "shape") for one in targets)]
+    return [
+        column.name
+        for column in varying
+        if rule == "none" or any(_related(column, one, rule == "shape") for one in targets)
+    ]
 
 
-def fit_glassbox(train: pl.DataFrame, y: Floats, labels: Sequence[str], rule: str, seed: int, settings: dict = SETTINGS) -> Glassbox:
+def fit_glassbox(
+    train: pl.DataFrame, y: Floats, labels: Sequence[str], rule: str, seed: int, settings: dict = SETTINGS
+) -> Glassbox:
     """The filter sees these cases only, so inside a fold it cannot see the held-out ones."""
     from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 
     outputs = list(labels[1:] if len(labels) == 2 else labels)
     if labels and np.bincount(y, minlength=len(labels)).min() < 2:
-        raise InputError("A label occurs in too few groups to be learned without them. Remove it, or leave out --group.")
+        raise InputError(
+            "A label occurs in too few groups to be learned without them. Remove it, or leave out --group."
+        )
     train = train.select(kept_features(train, y, len(labels), rule))
     if not train.width:
         shares = np.log(np.bincount(y)) if labels else np.array([y.mean()])
@@ -60,7 +74,11 @@ def fit_glassbox(train: pl.DataFrame, y: Floats, labels: Sequence[str], rule: st
     machine = ExplainableBoostingClassifier if labels else ExplainableBoostingRegressor
     with warnings.catch_warnings(action="ignore"):
         model = machine(feature_types=kinds, interactions=0, n_jobs=1, random_state=seed, **settings).fit(x, y)
-    return Glassbox(outputs, np.atleast_1d(model.intercept_).tolist(), [_curve(model, at, name) for at, name in enumerate(train.columns)])
+    return Glassbox(
+        outputs,
+        np.atleast_1d(model.intercept_).tolist(),
+        [_curve(model, at, name) for at, name in enumerate(train.columns)],
+    )
 
 
 def _curve(model: Any, at: int, name: str) -> Curve:
@@ -72,7 +90,10 @@ def _curve(model: Any, at: int, name: str) -> Curve:
     else:
         edges, levels = [model.feature_bounds_[at][0], *bins, model.feature_bounds_[at][1]], []
         steps = [*range(1, len(bins) + 2), 0]
-    values, sd = (part[at][steps].reshape(len(steps), -1).round(8).tolist() for part in (model.term_scores_, model.standard_deviations_))
+    values, sd = (
+        part[at][steps].reshape(len(steps), -1).round(8).tolist()
+        for part in (model.term_scores_, model.standard_deviations_)
+    )
     return Curve(name, list(map(float, edges)), levels, values, sd, model.bin_weights_[at][steps].tolist())
 
 
@@ -108,6 +129,9 @@ def flatten(model: Glassbox, edits: Sequence[Flattening]) -> Glassbox:
                 raise InputError(f"--flatten: {edit.feature} has categories, so it can only be flattened whole.")
             steps = np.r_[(np.array(curve.edges[1:]) > edit.low) & (np.array(curve.edges[:-1]) < edit.high), False]
         if steps.any():
-            values[steps], sd[steps] = np.average(values[steps], axis=0, weights=np.array(curve.cases)[steps] + 1e-9).round(8), 0
+            values[steps], sd[steps] = (
+                np.average(values[steps], axis=0, weights=np.array(curve.cases)[steps] + 1e-9).round(8),
+                0,
+            )
         curves[edit.feature] = replace(curve, values=values.tolist(), sd=sd.tolist())
     return replace(model, curves=list(curves.values()))

@@ -21,9 +21,23 @@ def trees(train: pl.DataFrame, y: Floats, new: pl.DataFrame, labels: int, seed: 
     def matrix(table: pl.DataFrame) -> Floats:
         return np.column_stack([floats(column.to_physical()) for column in table])
 
-    objective = {0: {"objective": "regression"}, 2: {"objective": "binary"}}.get(labels, {"objective": "multiclass", "num_class": labels})
-    settings = {"learning_rate": 0.06, "num_leaves": 6, "min_data_in_leaf": int(np.clip(len(y) / 50, 2, 200)), "lambda_l2": 5}
-    settings |= {**objective, "num_threads": 1, "verbose": -1, "seed": seed, "force_col_wise": True, "min_data_per_group": 10}
+    objective = {0: {"objective": "regression"}, 2: {"objective": "binary"}}.get(
+        labels, {"objective": "multiclass", "num_class": labels}
+    )
+    settings: dict = {
+        "learning_rate": 0.06,
+        "num_leaves": 6,
+        "min_data_in_leaf": int(np.clip(len(y) / 50, 2, 200)),
+        "lambda_l2": 5,
+    }
+    settings |= {
+        **objective,
+        "num_threads": 1,
+        "verbose": -1,
+        "seed": seed,
+        "force_col_wise": True,
+        "min_data_per_group": 10,
+    }
     categories = [at for at, dtype in enumerate(train.dtypes) if not dtype.is_numeric()]
     data = lightgbm.Dataset(matrix(train), y, categorical_feature=categories, params=settings)
     held = np.random.default_rng(seed).permutation(len(y)) % 5 == 0

@@ -14,7 +14,9 @@ from advisee.tables import cells
 
 
 def _complete(cases: Cases, name: str, values: pl.Series, problem: str) -> pl.Series:
-    cases.column(name).refuse(pl.repeat(False, len(values), eager=True).scatter(cases.rows, True) & values.is_null(), problem)
+    cases.column(name).refuse(
+        pl.repeat(False, len(values), eager=True).scatter(cases.rows, True) & values.is_null(), problem
+    )
     return values.gather(cases.rows)
 
 
@@ -29,7 +31,9 @@ def own_scores(cases: Cases, name: str | None, fold: Ints) -> Floats:
     if not cases.labels:
         return x[:, None]
     if len(cases.labels) > 2:
-        raise InputError("With more than two labels, give the advised label with --advice, and its confidence with --scores.")
+        raise InputError(
+            "With more than two labels, give the advised label with --advice, and its confidence with --scores."
+        )
     x, odds = logit(mid_ranks(x) / len(x))[:, None], np.empty(len(x))
     for test in (fold == at for at in range(int(fold.max()) + 1)):
         odds[test] = logistic_log_odds(fit_logistic(x[~test], cases.y[~test]), x[test])

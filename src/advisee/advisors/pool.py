@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from advisee.advisors.cases import Cases
-from advisee.numerics.arrays import Floats, Ints, codes_of, combine, floats
+from advisee.numerics.arrays import Floats, Ints, codes_of, combine
 from advisee.runtime.errors import InputError
 
 DEFAULT_SIZE = 1300
@@ -18,11 +18,23 @@ _OPERATORS = {"/": operator.truediv, "*": operator.mul, "+": operator.add, "-": 
 
 @dataclass(frozen=True)
 class Pool:
-    """`chance` is each case's chance in a draw of this kind: a weight that makes other cases stand for the pool."""
+    """`strata` has each case's combination of factors and, where labels are balanced, its label."""
 
     chosen: Ints
-    chance: Floats
+    strata: Ints
     factors: pl.DataFrame
+
+    def _counts(self, rows: Ints | slice) -> Ints:
+        return np.bincount(self.strata[rows], minlength=self.strata.max() + 1)
+
+    def weights(self, among: Ints) -> Floats:
+        """Weights that make the cases `among` stand for the pool, stratum by stratum. Other cases get next to none."""
+        return np.where(among, (self._counts(self.chosen) / np.maximum(self._counts(among), 1))[self.strata], 0) + 1e-9
+
+    def leaves_enough(self) -> bool:
+        """Whether most of the pool has more of its like outside it than inside."""
+        inside = self._counts(self.chosen)
+        return bool(inside[self._counts(slice(None)) >= 2 * inside].sum() >= 0.95 * inside.sum())
 
 
 def factor_levels(cases: Cases, factors: Sequence[str]) -> pl.DataFrame:
@@ -49,7 +61,9 @@ def default_size(cases: Cases, eligible: Ints, balanced: bool) -> int:
 
 
 def _chances(cell: Ints, label: Ints, size: int) -> Floats:
-    """Raking: equal shares for the cells and for the labels, as far as there are cases. The labels have the last word."""
+    """Raking: equal shares for the cells and for the labels, as far as there are cases. The labels
+    have the last word.
+    """
     chance = np.full(len(cell), size / len(cell))
     for margin in [cell, label] * 50 + [label] * 20:
         totals = np.bincount(margin, chance)
@@ -75,15 +89,15 @@ def draw_pool(cases: Cases, eligible: Ints, size: int, factors: Sequence[str], b
     chance = _chances(cell[eligible], label[eligible], size)
     strata = cell.astype(np.int64) * (label.max() + 1) + label
     chosen = eligible[_systematic(chance, strata[eligible], np.random.default_rng([seed, 2]))]
-    # Cases that could not be drawn take the chance of their like among those that could.
-    like = np.bincount(strata[eligible], chance, strata.max() + 1) / np.maximum(1, np.bincount(strata[eligible], minlength=strata.max() + 1))
-    return Pool(chosen, np.maximum(like[strata], 1e-9), levels.with_columns(stratum=strata) if factors else pl.DataFrame({"stratum": strata}))
+    return Pool(chosen, strata, levels)
 
 
 def set_aside(pool: Pool, size: int, seed: int) -> np.ndarray:
     """Which of the pool's items are for the pilot. They are balanced as the pool is."""
     if not 0 < size < len(pool.chosen):
-        raise InputError(f"--pilot is {size:,}, but it must leave some of the pool's {len(pool.chosen):,} items on each side.")
-    strata = floats(pool.factors["stratum"])[pool.chosen]
+        raise InputError(
+            f"--pilot is {size:,}, but it must leave some of the pool's {len(pool.chosen):,} items on each side."
+        )
+    strata = pool.strata[pool.chosen]
     aside = _systematic(np.full(len(strata), size / len(strata)), strata, np.random.default_rng([seed, 3]))
     return np.isin(np.arange(len(strata)), aside)

@@ -48,7 +48,10 @@ def measure_speech(samples: np.ndarray, pitch: PitchRange) -> dict:
     if peaks.max() < _SILENCE:
         return {"note": "silence"}
     energy, negative = np.einsum("ij,ij->i", hops, hops).astype(float), np.signbit(samples)
-    found = {"loudness": np.log(energy.mean() / HOP), "zcr": np.count_nonzero(negative[1:] != negative[:-1]) / (len(samples) - 1)}
+    found = {
+        "loudness": np.log(energy.mean() / HOP),
+        "zcr": np.count_nonzero(negative[1:] != negative[:-1]) / (len(samples) - 1),
+    }
     if len(samples) <= 3 * RATE / pitch.floor + HOP:
         return found | {"note": "too short for pauses or pitch"}
     found |= _voice(samples, peaks, pitch)
@@ -74,7 +77,9 @@ def _pieces(peaks: np.ndarray) -> Iterator[tuple[int, int | None]]:
     start = 0
     while len(peaks) - start > _PIECE_FRAMES:
         search = start + _PIECE_FRAMES // 2
-        end = search + 5 + int(sliding_window_view(peaks[search : search + _PIECE_FRAMES // 3], 10).sum(axis=1).argmin())
+        end = (
+            search + 5 + int(sliding_window_view(peaks[search : search + _PIECE_FRAMES // 3], 10).sum(axis=1).argmin())
+        )
         yield start, end
         start = end
     yield start, None
@@ -95,7 +100,10 @@ def _voice(samples: np.ndarray, peaks: np.ndarray, pitch: PitchRange) -> dict:
             continue
         gated = piece * np.resize(audible[start:end].repeat(HOP), len(piece))
         track = parselmouth.Sound(gated, RATE).to_pitch_ac(
-            0.01, pitch.floor, pitch_ceiling=pitch.ceiling, silence_threshold=_PRAAT_SILENCE * loudest / max(top, _SILENCE)
+            0.01,
+            pitch.floor,
+            pitch_ceiling=pitch.ceiling,
+            silence_threshold=_PRAAT_SILENCE * loudest / max(top, _SILENCE),
         )
         tracks.append(track.selected_array["frequency"])
         sound = parselmouth.Sound(piece, RATE)
@@ -103,7 +111,9 @@ def _voice(samples: np.ndarray, peaks: np.ndarray, pitch: PitchRange) -> dict:
         periods = call(pulses, "Get number of periods", 0, 0, *_PERIODS)
         if periods > 1:
             shakes["jitter"].append((call(pulses, "Get jitter (local)", 0, 0, *_PERIODS), periods))
-            shakes["shimmer"].append((call([sound, pulses], "Get shimmer (local)", 0, 0, *_PERIODS, _AMPLITUDE_FACTOR), periods))
+            shakes["shimmer"].append(
+                (call([sound, pulses], "Get shimmer (local)", 0, 0, *_PERIODS, _AMPLITUDE_FACTOR), periods)
+            )
     f0 = np.concatenate(tracks)
     found = {"voicing": (f0 > 0).mean()} | ({"f0": f0[f0 > 0].mean()} if f0.any() else {})
     for name, parts in shakes.items():

@@ -47,7 +47,10 @@ class GlassboxLearner:
 
 
 def tree_learner(train: pl.DataFrame, y: Floats, new: pl.DataFrame, labels: int, seed: int) -> dict[str, Floats]:
-    return {name: learn(train, y, new, labels, seed) for name, learn in (("model", learners.trees), ("linear", learners.linear))}
+    return {
+        name: learn(train, y, new, labels, seed)
+        for name, learn in (("model", learners.trees), ("linear", learners.linear))
+    }
 
 
 def case_folds(cases: Cases, folds: int | None, glassbox: bool, seed: int) -> Ints:
@@ -64,7 +67,10 @@ def _one_fold(at: int, learner: Learner, features: pl.DataFrame, y: Floats, fold
 
 def held_out_scores(cases: Cases, learner: Learner, fold: Ints) -> dict[str, Floats]:
     work = partial(_one_fold, learner=learner, features=cases.features, y=cases.y, fold=fold)
-    parts, back = parallel_map(work, range(int(fold.max()) + 1), "Validating"), np.argsort(np.argsort(fold, kind="stable"))
+    parts, back = (
+        parallel_map(work, range(int(fold.max()) + 1), "Validating"),
+        np.argsort(np.argsort(fold, kind="stable")),
+    )
     return {name: np.concatenate([part[name] for part in parts])[back] for name in parts[0]}
 
 
@@ -72,10 +78,14 @@ def quality(cases: Cases, scores: dict[str, Floats], seed: int) -> list[dict]:
     """The held-out `auc` or `spearman` of the model and its rivals, with intervals that resample groups."""
     name = "auc" if cases.labels else "spearman"
     found: dict[str, Statistic] = {
-        name + ("" if which == "model" else f"_{which}"): auc(values, cases.y) if cases.labels else spearman(values[:, 0], cases.y)
+        name + ("" if which == "model" else f"_{which}"): auc(values, cases.y)
+        if cases.labels
+        else spearman(values[:, 0], cases.y)
         for which, values in scores.items()
     }
     if "unedited" in scores:
         edited, unedited = found[name], found[f"{name}_unedited"]
         found["edit_effect"] = lambda weights: edited(weights) - unedited(weights)
-    return [{"measure": measure, **with_interval(statistic, cases.groups, seed)} for measure, statistic in found.items()]
+    return [
+        {"measure": measure, **with_interval(statistic, cases.groups, seed)} for measure, statistic in found.items()
+    ]

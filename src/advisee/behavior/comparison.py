@@ -185,7 +185,7 @@ def compare_models(log: Log, wanted: str | Iterable[str], pooled: bool, seed: in
     twins = {
         name: [other for other in parts if other != name and parts[other].name == parts[name].name] for name in parts
     }
-    table, remarks = _table(groups, twins), [*clipping_note(log.aided, len(log.labels)), *_notes(groups, only_parts)]
+    table, remarks = _table(groups, twins), [*clipping_note(log.aided), *_notes(groups, only_parts)]
     overall = _table([_overall(groups)], twins) if len(groups) > 1 else table
     cut = ["Shown: each group's ten best, twins once. --json or .table has every model."] * (len(names) > 10)
     return Comparison(table, [*cut, *log.describe(), *remarks], {"overall": overall}, remarks)

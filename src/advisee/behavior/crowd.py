@@ -6,7 +6,6 @@ import numpy as np
 
 from advisee.behavior.inputs import ADVISES, CONFIDENCE_RANGE, advisor_record, belief_in_advice
 from advisee.behavior.models import Model
-from advisee.numerics.arrays import Floats
 from advisee.numerics.tracing import Value, expit, logit
 from advisee.runtime.errors import InputError, did_you_mean, listing
 from advisee.tables.cells import label_key
@@ -64,12 +63,12 @@ class Crowd:
             self.values[one.name] = np.clip(own, one.low, one.high)
         self.last, self.balance, self.seen = np.zeros((3, people))
 
-    def decide(self, trial: Mapping[str, Value], labels: int = 2) -> Value:
+    def decide(self, trial: Mapping[str, Value]) -> Value:
         """Whether each person accepts, given `advice`, `advice_confidence`, `initial` and `initial_confidence`."""
         agrees = trial["initial"] == trial["advice"]
         inputs = {
             "c": np.clip(trial["advice_confidence"], *CONFIDENCE_RANGE["advice_confidence"]),
-            "h": belief_in_advice(agrees, trial["initial_confidence"], labels),
+            "h": belief_in_advice(agrees, trial["initial_confidence"]),
             "agree": 2.0 * agrees - 1,
             "last": self.last,
             "record": advisor_record(self.balance, self.seen),

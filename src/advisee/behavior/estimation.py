@@ -29,6 +29,7 @@ def fit_model(
     log: Log, name: str, *, pooled: bool = False, by_condition: bool = False, pilot: OwnJudgment | None = None
 ) -> Fitted:
     log.require("choices", "Fitting a model")
+    log = pilot.apply(log) if pilot else log
     (name, *others), parts = model_names([name]), two_component_models()
     if others or (name not in parts and name != "extended"):
         raise InputError(
@@ -44,7 +45,7 @@ def fit_model(
         raise InputError(f"{log.name} has no trial with advice and all that {name} needs.")
     groups = [] if pooled or len(log.conditions) < 2 else list(log.groups(whole.trials))
     overall, *conditions = (estimate(model, complete_sample(*group, (), 0)) for group in [(ALL, whole.trials), *groups])
-    notes = [*log.describe(), *clipping_note(log.aided, len(log.labels))]
+    notes = [*log.describe(), *clipping_note(log.aided)]
     notes.append(f"{name}: log loss {overall.fit.log_loss:.4f} per trial. Intervals are 95% and cluster by person.")
     if blank := log.aided.height - whole.trials.height:
         notes.append(f"The fit leaves out {count(blank, 'trial')} with a blank input.")

@@ -41,8 +41,8 @@ def missing_columns(trials: pl.DataFrame, inputs: Iterable[str]) -> list[str]:
     ]
 
 
-def belief_in_advice(agrees: Value, own_confidence: Value, labels: int = 2) -> Value:
-    own = np.clip(own_confidence, 1 / max(labels, 2), CONFIDENCE_RANGE["initial_confidence"][1])
+def belief_in_advice(agrees: Value, own_confidence: Value) -> Value:
+    own = np.clip(own_confidence, *CONFIDENCE_RANGE["initial_confidence"])
     return np.round(np.where(agrees, own, 1 - own), 12)
 
 
@@ -71,8 +71,8 @@ def _input(trials: pl.DataFrame, name: str) -> pl.Series:
     agrees = trials["initial"] == trials["advice"]
     if name == "agree":
         return 2 * agrees.cast(pl.Int8) - 1
-    own, labels = trials["initial_confidence"].to_numpy(), len(categories(trials["advice"]))
-    h = pl.Series(belief_in_advice(agrees.fill_null(False).to_numpy(), own, labels), nan_to_null=True)
+    own = trials["initial_confidence"].to_numpy()
+    h = pl.Series(belief_in_advice(agrees.fill_null(False).to_numpy(), own), nan_to_null=True)
     return h.set(agrees.is_null(), None) if agrees.has_nulls() else h
 
 
@@ -96,10 +96,9 @@ def varying_inputs(trials: pl.DataFrame, inputs: Iterable[str]) -> list[str]:
     return [name for name in usable if made[name].min() != made[name].max()]
 
 
-def clipping_note(trials: pl.DataFrame, labels: int) -> list[str]:
+def clipping_note(trials: pl.DataFrame) -> list[str]:
     counts = []
     for column, (low, high) in CONFIDENCE_RANGE.items():
-        low = min(low, 1 / max(labels, 2))
         if column in trials.columns and (clipped := int((~trials[column].is_between(low, high)).sum())):
             counts.append(f"{column} to {low:.2g}-{high} in {count(clipped, 'row')}")
     return [f"The models clipped {' and '.join(counts)}."] if counts else []

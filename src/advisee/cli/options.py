@@ -72,6 +72,7 @@ READING = [
     option("--kind", "choices|ratings", "What the answers are, where that is unclear."),
     pairs("--scale", "COLUMN=LOW-HIGH", "The ends of a confidence that is a rating."),
     pairs("--probability-of", "COLUMN=LABEL", "For a confidence that is really P(LABEL)."),
+    words("--ignore", "A,B", "Columns to do without."),
     SHEET,
 ]
 PARALLEL = [

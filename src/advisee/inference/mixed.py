@@ -68,7 +68,12 @@ def fit_mixed(design: Design) -> MixedFit:
             data[key] = columns[name] / units[key]
         return " + ".join(keys)
 
-    formula = "y ~ " + side(design.fixed)
+    # A predictor far from zero, such as a time, is nearly the intercept. It is fitted centred, and moved back below.
+    centres = {
+        name: x.mean() if abs(x.mean()) > 100 * x.std() > 0 and INTERCEPT in design.fixed else 0
+        for name, x in design.fixed.items()
+    }
+    formula = "y ~ " + side({name: x - centres[name] for name, x in design.fixed.items()})
     for at, effect in enumerate(design.random):
         formula += f" + ({side(effect.columns)} {'|' if effect.correlated else '||'} g{at})"
         data[f"g{at}"] = effect.codes
@@ -78,18 +83,19 @@ def fit_mixed(design: Design) -> MixedFit:
                 fit = glmer(
                     formula, pd.DataFrame(data), family=families.Binomial(), control=glmerControl(optimizer="SLSQP")
                 )
-                variances, df, sigma = _laplace_variances(fit), np.full(len(fit.beta), np.inf), 1.0
+                covariance, df, sigma = _laplace_covariance(fit), np.full(len(fit.beta), np.inf), 1.0
             else:
                 fit = lmer(formula, pd.DataFrame(data), control=lmerControl())
-                variances, df, sigma = np.diag(fit.vcov()), satterthwaite_df(fit).df, fit.sigma
+                covariance, df, sigma = fit.vcov(), satterthwaite_df(fit).df, fit.sigma
     except (ValueError, ArithmeticError, RuntimeError, np.linalg.LinAlgError) as error:
         raise InputError(f"The model could not be fitted: {error}") from error
     if not sigma > 1e-6 * design.y.std():
         raise InputError("The model could not be fitted: it leaves no residual variation.")
-    terms = {
-        names[key]: t_row(fit.beta[at] / units[key], np.sqrt(variances[at]) / units[key], df[at])
-        for at, key in enumerate(fit.matrices.fixed_names)
-    }
+    keys = fit.matrices.fixed_names
+    back = np.diag([1 / units[key] for key in keys])
+    back[:1] -= [centres[names[key]] / units[key] for key in keys]
+    estimates, errors = back @ fit.beta, np.sqrt(np.diag(back @ covariance @ back.T))
+    terms = {names[key]: t_row(estimates[at], errors[at], df[at]) for at, key in enumerate(keys)}
     groups = [fit.VarCorr().groups[f"g{at}"] for at in range(len(design.random))]
     spreads = [
         {"group": effect.group, "term": names[key], "sd": sd / units[key]}
@@ -115,13 +121,13 @@ def _check(design: Design) -> None:
             raise InputError(f"The model could not be fitted: {effect} has as many effects as there are rows.")
 
 
-def _laplace_variances(fit: Any) -> Floats:
+def _laplace_covariance(fit: Any) -> Floats:
     """From the curvature in all parameters, as in lme4. mixedlm's own hold the variances fixed, and
     run a little small.
     """
     from mixedlm.estimation.joint_glmm import JointGLMMObjective
 
-    deviance, plain = JointGLMMObjective(fit.matrices, fit.family, pirls_tol=1e-10), np.diag(fit.vcov())
+    deviance, plain = JointGLMMObjective(fit.matrices, fit.family, pirls_tol=1e-10), fit.vcov()
     best, size = np.r_[fit.theta, fit.beta], len(fit.theta) + len(fit.beta)
     steps, floor = 1e-3 * np.eye(size), deviance(best)
 
@@ -133,4 +139,4 @@ def _laplace_variances(fit: Any) -> Floats:
         hessian[i, j] = hessian[j, i] = (bend(steps[i] + steps[j]) - hessian[i, i] - hessian[j, j]) / 2
     if not (np.isfinite(hessian).all() and np.linalg.eigvalsh(hessian).min() > 0):
         return plain
-    return np.diag(np.linalg.inv(hessian / 2))[len(fit.theta) :]
+    return np.linalg.inv(hessian / 2)[len(fit.theta) :, len(fit.theta) :]

@@ -49,26 +49,38 @@ def growth(log: Log, seed: int) -> Result:
 
 
 def _regress(data: pl.DataFrame, terms: list[str]) -> list[dict]:
-    """`y` on every other column but `person`, with a test over people for each of `terms`."""
+    """`y` on every other column, tested over `person` and over `item`: in a fixed order, what came before belongs to
+    the item.
+    """
     data = data.drop_nulls()
     if data.height < 3:
         return [{"note": "too few trials"}] * len(terms)
-    names = [name for name in data.columns if name not in ("person", "y")]
+    names = [name for name in data.columns if name not in ("person", "item", "y")]
     x = np.column_stack([floats(data[name]) - floats(data[name]).mean() for name in names] + [np.ones(data.height)])
-    fit = ClusteredFit(x, floats(data["y"]), [codes_of(data["person"])])
+    units = ["person", "item"] if 2 < data["item"].n_unique() < data.height else ["person"]
+    fit = ClusteredFit(x, floats(data["y"]), [codes_of(data[unit]) for unit in units])
     return [fit.test(np.eye(len(names) + 1)[names.index(term)]) for term in terms]
+
+
+def _with_item(log: Log) -> pl.DataFrame:
+    """Without an item column, the place in the order stands for the item."""
+    return log.trials.with_columns(
+        item=pl.col("item" if log.has("item") else "position").to_physical().cast(pl.Int64).fill_null(-1) + 1
+    )
 
 
 def trust_and_reliance(log: Log) -> pl.DataFrame:
     """Reliance per point of trust, between people and within them. A trial takes the next rating that follows it."""
     rows = []
     if outcome := reliance_outcome(log):
-        data = log.trials.select(
-            "person", y=outcome.value * outcome.scale, trust=TRUST.backward_fill().over("person")
-        ).drop_nulls()
+        data = (
+            _with_item(log)
+            .select("person", "item", y=outcome.value * outcome.scale, trust=TRUST.backward_fill().over("person"))
+            .drop_nulls()
+        )
         usual = TRUST.mean().over("person")
         found = _regress(
-            data.select("person", "y", between=usual, within=(TRUST - usual).round(12)), ["between", "within"]
+            data.select("person", "item", "y", between=usual, within=(TRUST - usual).round(12)), ["between", "within"]
         )
         rows = [
             {"measure": outcome.name, "people": name, "unit": outcome.unit, **row}
@@ -86,7 +98,7 @@ def after_errors(log: Log) -> pl.DataFrame:
     rows = []
     if log.has("feedback", "advice", "truth") and log.trials["feedback"].any():
         erred = (A != Y) if log.kind == "choices" else (A - Y).abs() > (A - Y).abs().median()
-        trials = log.trials.with_columns(now=erred.cast(pl.Float64))
+        trials = _with_item(log).with_columns(now=erred.cast(pl.Float64))
         trials = trials.with_columns(shown=given(pl.col("feedback"), pl.col("now")).shift().over("person"))
         held = {
             "now": pl.col("now"),
@@ -95,9 +107,9 @@ def after_errors(log: Log) -> pl.DataFrame:
         }
         if log.has("trust"):
             since = trials.with_columns(spell=(TRUST.is_not_null().cum_sum() - TRUST.is_not_null()).over("person"))
-            data = since.select("person", y=TRUST, error=pl.col("shown").mean().over("person", "spell"), **held)
+            data = since.select("person", "item", y=TRUST, error=pl.col("shown").mean().over("person", "spell"), **held)
             rows.append({"measure": "trust", "unit": "points of trust", **_regress(data, ["error"])[0]})
         if outcome := reliance_outcome(log):
-            data = trials.select("person", y=outcome.value * outcome.scale, error="shown", **held)
+            data = trials.select("person", "item", y=outcome.value * outcome.scale, error="shown", **held)
             rows.append({"measure": outcome.name, "unit": outcome.unit, **_regress(data, ["error"])[0]})
     return frame(rows, measure=str, **_TEST, unit=str, note=str)

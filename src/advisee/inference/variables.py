@@ -40,6 +40,8 @@ def moderators_in(trials: pl.DataFrame, names: list[str]) -> Iterator[Moderator]
             yield Moderator(name, column, note="it does not vary")
         elif values.dtype.is_numeric():
             yield Moderator(name, column.abs() if name.startswith("contribution_") else column)
+        elif name.startswith("person_") and len(values) >= trials.drop_nulls(name)["person"].n_unique():
+            yield Moderator(name, column, note="it differs for every person")
         elif len(values) > MAX_LEVELS:
             yield Moderator(name, column, note=f"over {MAX_LEVELS} categories")
         else:

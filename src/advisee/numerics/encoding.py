@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from advisee.numerics.arrays import Floats, floats
+from advisee.runtime.errors import InputError
 
 MAX_LEVELS = 30
 
@@ -51,6 +52,8 @@ def encode(table: pl.DataFrame, features: list[Feature]) -> Floats:
             for offset, level in enumerate(feature.levels):
                 matrix[:, at + offset] = (words == level.lower()).fill_null(False).to_numpy()
         else:
-            matrix[:, at] = np.nan_to_num((floats(column.cast(pl.Float64, strict=False)) - feature.mean) / feature.sd)
+            if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+                raise InputError(f"{feature.name} holds text, but the model learned from it as a number.")
+            matrix[:, at] = np.nan_to_num((floats(column) - feature.mean) / feature.sd)
         at += feature.width
     return matrix

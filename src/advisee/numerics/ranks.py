@@ -57,6 +57,9 @@ def auc(scores: Floats, labels: Ints) -> Statistic:
 def with_interval(statistic: Statistic, groups: Ints, seed: int) -> dict[str, float]:
     rng, size = np.random.default_rng(seed), int(groups.max()) + 1
     resamples = int(np.clip(1e7 / len(groups), 200, 2000))
-    draws = [statistic(np.bincount(rng.integers(size, size=size), minlength=size).astype(float)[groups]) for _ in range(resamples)]
+    draws = [
+        statistic(np.bincount(rng.integers(size, size=size), minlength=size).astype(float)[groups])
+        for _ in range(resamples)
+    ]
     low, high = interval(np.array(draws), size)
     return {"value": statistic(np.ones(len(groups))), "low": low, "high": high}

@@ -65,9 +65,7 @@ def draw_log(
             "initial": labels[initial[at]],
             "initial_confidence": own[at],
         }
-        final[at] = np.where(
-            crowd.decide(trial | {name: x[item] for name, x in features.items()}, len(labels)), advice[item], other
-        )
+        final[at] = np.where(crowd.decide(trial | {name: x[item] for name, x in features.items()}), advice[item], other)
         if feedback:
             crowd.learn(right)
     person, names = np.arange(people).repeat(trials), pl.Series(items.labels)

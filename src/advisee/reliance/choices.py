@@ -6,7 +6,7 @@ import polars as pl
 from advisee.numerics.arrays import Floats, codes_of, run_starts
 from advisee.numerics.resampling import ratio
 from advisee.reliance import losses
-from advisee.reliance.totals import Totals, mean_totals, means_of
+from advisee.reliance.totals import Totals, matched, mean_totals, means_of, side_by_side
 from advisee.tables.log import Log
 from advisee.tables.outcomes import SWITCH, A, F, H, Y, given
 
@@ -16,6 +16,7 @@ ORDER = (
     *("complementarity", "complementarity_implied", "team_minus_alone", "team_minus_advice"),
     *("reliance_loss", "discrimination_loss"),
 )
+_THREE = ("accuracy_alone", "accuracy_advice", "accuracy_team")
 UNADVISED = " without advice"
 """Marks a measure computed with the first answer in place of the final one."""
 
@@ -43,7 +44,7 @@ def shares(log: Log) -> dict[str, pl.Expr]:
     }
     if len(log.labels) == 2 and log.has("advice_confidence") and (log.trials["advice_confidence"] < 0.5).any():
         events["accuracy_implied"] = (A == Y) != (pl.col("advice_confidence") < 0.5)
-    return events
+    return events | matched(log, events, _THREE) | matched(log, events, _THREE[1:])
 
 
 def choice_totals(log: Log, trials: pl.DataFrame, seed: int) -> dict[str, Floats]:
@@ -59,11 +60,13 @@ def choice_figures(totals: Totals) -> dict[str, Floats]:
     figures = means_of(totals)
     team, alone = figures.get("accuracy_team"), figures.get("accuracy_alone")
     if team is not None:
-        for name in ("alone", "advice"):
-            if f"accuracy_{name}" in figures:
-                figures[f"team_minus_{name}"] = team - figures[f"accuracy_{name}"]
+        if "accuracy_advice" in figures:
+            figures["team_minus_advice"] = np.diff(side_by_side(figures, *_THREE[1:]), axis=0)[0]
+        if alone is not None:
+            figures["team_minus_alone"] = team - alone
         if alone is not None and "accuracy_advice" in figures:
-            figures["complementarity"] = team - np.maximum(alone, figures["accuracy_advice"])
+            own, advice, both = side_by_side(figures, *_THREE)
+            figures["team_minus_alone"], figures["complementarity"] = both - own, both - np.maximum(own, advice)
         if (implied := figures.get("accuracy_implied")) is not None:
             figures["complementarity_implied"] = team - (implied if alone is None else np.fmax(alone, implied))
     if "loss trials" in totals:

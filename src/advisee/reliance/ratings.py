@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from advisee.numerics.arrays import Floats
-from advisee.reliance.totals import Totals, means_of
+from advisee.reliance.totals import Totals, matched, means_of, side_by_side
 from advisee.runtime.errors import count
 from advisee.tables.log import Log
 from advisee.tables.outcomes import SHIFT, WEIGHT_OF_ADVICE, A, F, H, Y, given
@@ -30,14 +30,21 @@ LEANINGS = ("closer_to_advice", "closer_to_truth", "undetermined")
 PERSON_MEANS = ("consistency", "inconsistent", *LEANINGS, *(name + "_initial" for name in LEANINGS))
 ORDER = (*MEANS, "error_saved", "error_saved_on_advice", *MEDIANS, *PERSON_MEANS)
 MIN_TRIALS = 3
+_THREE = ("error_alone", "error_advice", "error_team")
+
+
+def rating_means(log: Log) -> dict[str, pl.Expr]:
+    return MEANS | matched(log, MEANS, _THREE) | matched(log, MEANS, _THREE[1:])
 
 
 def rating_figures(totals: Totals) -> dict[str, Floats]:
     figures = means_of(totals)
-    if {"error_advice", "error_team"} <= set(figures):
-        figures["error_saved_on_advice"] = figures["error_advice"] - figures["error_team"]
-    if {"error_alone", "error_advice", "error_team"} <= set(figures):
-        figures["error_saved"] = np.minimum(figures["error_alone"], figures["error_advice"]) - figures["error_team"]
+    if set(_THREE[1:]) <= set(figures):
+        advice, team = side_by_side(figures, *_THREE[1:])
+        figures["error_saved_on_advice"] = advice - team
+    if set(_THREE) <= set(figures):
+        alone, advice, team = side_by_side(figures, *_THREE)
+        figures["error_saved"] = np.minimum(alone, advice) - team
     return figures
 
 

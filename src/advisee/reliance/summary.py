@@ -55,9 +55,9 @@ def _of_choices(log: Log, trials: pl.DataFrame, seed: int) -> dict[str, dict]:
     }
 
 
-def _of_ratings(trials: pl.DataFrame, repeats: pl.DataFrame, seed: int) -> dict[str, dict]:
+def _of_ratings(log: Log, trials: pl.DataFrame, repeats: pl.DataFrame, seed: int) -> dict[str, dict]:
     people = ratings.person_ratings(trials, repeats)
-    totals = mean_totals(trials, ratings.MEANS) | mean_totals(
+    totals = mean_totals(trials, ratings.rating_means(log)) | mean_totals(
         people, {name: pl.col(name) for name in ratings.PERSON_MEANS}
     )
     found: dict[str, dict] = with_intervals(totals, ratings.rating_figures, seed)
@@ -78,7 +78,7 @@ def group_measures(log: Log, seed: int) -> Result:
     rows, borrowed = [], False
     repeats = ratings.consistency(log) if log.kind == "ratings" else pl.DataFrame()
     for group, trials, from_others in _groups(log):
-        found = _of_choices(log, trials, seed) if log.kind == "choices" else _of_ratings(trials, repeats, seed)
+        found = _of_choices(log, trials, seed) if log.kind == "choices" else _of_ratings(log, trials, repeats, seed)
         borrowed |= from_others
         for name, row in found.items():
             note = {"note": "from other people"} if from_others and name in _NEEDS_ALONE else {}
@@ -95,6 +95,11 @@ def _notes(log: Log, borrowed: bool, empty: bool) -> list[str]:
         notes.append(
             "The advised trials have no first answer, so figures for the person alone come from other "
             "people's unaided trials."
+        )
+    elif log.has("initial", "truth") and (blank := log.aided["initial"].null_count()):
+        notes.append(
+            f"The team is set against its members only where there is a first answer, which {blank:,} "
+            "advised trials lack."
         )
     if log.people > NORMAL_LIMIT:
         notes.append(f"With over {NORMAL_LIMIT:,} people, resampled totals were drawn from their normal limit.")
@@ -130,7 +135,7 @@ def person_measures(log: Log, seed: int) -> Result:
         people = pl.DataFrame(wide)
     else:
         people, order = ratings.person_ratings(trials, ratings.consistency(log)), ratings.ORDER  # type: ignore[assignment]
-        people = people.with_columns(**ratings.rating_figures(mean_totals(trials, ratings.MEANS)))
+        people = people.with_columns(**ratings.rating_figures(mean_totals(trials, ratings.rating_means(log))))
 
     def column(*names: str, dtype: type[pl.DataType] = pl.Float64) -> pl.Series | pl.Expr:
         return next((people[name] for name in names if name in people.columns), pl.lit(None, dtype))

@@ -1,12 +1,13 @@
 """Figures that are functions of per-person totals, so that resampling people is a sum."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from advisee.numerics.arrays import Floats, codes_of, run_lengths, run_starts
 from advisee.numerics.resampling import interval, ratio, resampled_totals
+from advisee.tables.log import Log
 
 Totals = Mapping[str, Floats]
 Figures = Callable[[Totals], dict[str, Floats]]
@@ -26,6 +27,23 @@ def mean_totals(trials: pl.DataFrame, means: Mapping[str, pl.Expr]) -> dict[str,
             sums = np.add.reduceat(values.to_numpy(), starts, dtype=np.int32 if values.dtype == pl.Boolean else float)
             totals[name], totals[name + "#"] = sums.astype(float), counts.astype(float)
     return totals
+
+
+def matched(log: Log, means: Mapping[str, pl.Expr], names: Sequence[str]) -> dict[str, pl.Expr]:
+    """Where cells are blank: these means again, on the trials that have all of them, so that they can be subtracted."""
+    columns = {column for name in names for column in means[name].meta.root_names()}
+    if not log.has(*columns) or not any(log.trials[column].has_nulls() for column in columns):
+        return {}
+    whole = pl.all_horizontal(means[name].is_not_null() for name in names)
+    return {f"{name} of {len(names)}": pl.when(whole).then(means[name]) for name in names}
+
+
+def side_by_side(figures: Totals, *names: str) -> list[Floats]:
+    """Figures from the same trials if any trial has them all, and otherwise each from its own, as
+    with a control group.
+    """
+    same = [figures.get(f"{name} of {len(names)}", figures[name]) for name in names]
+    return [np.where(np.isnan(values), figures[name], values) for name, values in zip(names, same, strict=True)]
 
 
 def means_of(totals: Totals) -> dict[str, Floats]:

@@ -66,7 +66,11 @@ def _data(table: pl.DataFrame) -> Spec:
 def axis(field: str, title: str, form: str | None = None, domain: Sequence[float] | None = None) -> Spec:
     """A quantitative axis. `form` is a d3 format, such as `.0%`."""
     scale = {"domain": list(domain)} if domain else {"zero": False}
-    ticks: Spec = {"tickCount": 5} | ({"format": form} if form else {}) | ({"labelExpr": "datum.value % 1 ? '' : datum.label"} if form == "d" else {})
+    ticks: Spec = (
+        {"tickCount": 5}
+        | ({"format": form} if form else {})
+        | ({"labelExpr": "datum.value % 1 ? '' : datum.label"} if form == "d" else {})
+    )
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": ticks}
 
 

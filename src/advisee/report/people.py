@@ -39,7 +39,9 @@ def trust_section(
         some = people["person"].gather_every(-(-people.height // MAX_LINES))
         lines = paths.filter(pl.col("person").is_in(some.implode()))
         stretch = pl.int_range(pl.len()).over("person") * MAX_POINTS // pl.len().over("person")
-        points = lines.group_by("person", "direction", stretch.alias("stretch"), maintain_order=True).agg(x=pl.col("position").mean(), value=pl.col("trust").mean())
+        points = lines.group_by("person", "direction", stretch.alias("stretch"), maintain_order=True).agg(
+            x=pl.col("position").mean(), value=pl.col("trust").mean()
+        )
         averaged = f" Each line is averaged into {MAX_POINTS} stretches." * (points.height < lines.height)
         lines = points.select("x", "value", series="direction", line=pl.col("person").rank("dense"))
         caption = "As in Figure 9 of Tutul et al." + f" {len(some)} of the {people.height:,} people are drawn." * (
@@ -72,7 +74,8 @@ def trust_section(
         )
     section.methods.append(
         "The trend in trust comes from a linear growth model with a random intercept and slope per person, and each "
-        f"moderator from its own such model, with Holm's adjustment. Trust was set against reliance by {OVER_PEOPLE}."
+        "moderator from its own such model, with Holm's adjustment. Trust was set against reliance by "
+        f"{OVER_PEOPLE} and items."
     )
     return section
 
@@ -94,7 +97,7 @@ def errors_section(after: pl.DataFrame, kind: str) -> Section:
         )
         section.methods.append(
             "Effects of an error hold the current advice, the trial's place and the person's share of errors "
-            f"constant, with {OVER_PEOPLE}."
+            f"constant, with {OVER_PEOPLE} and items."
         )
     return section
 

@@ -9,6 +9,7 @@ from advisee.tables import cells
 from advisee.tables.cells import Column, Distinct
 
 Kind = Literal["choices", "ratings"]
+_PLACEHOLDERS = [*cells.NO_NUMBER, "timeout", "time out", "timed out", "skipped", "missing", "no answer", "no response"]
 
 
 def read_kind(word: str) -> Kind:
@@ -48,6 +49,7 @@ def read_choices(columns: dict[str, Column], found: dict[str, Distinct]) -> dict
         broken = values.values.str.contains(r"^#(REF!|VALUE!|DIV/0!|NAME\?|NUM!)$")
         if broken.any():
             columns[role].refuse(values.spread(broken), "a spreadsheet error. Correct the cell or leave it blank.")
+    found = _without_placeholders(found)
     answers = dict(zip(found, cells.labels(list(found.values())), strict=True))
     used = {role: set(values.drop_nulls().unique().to_list()) for role, values in answers.items()}
     for role in ("final", "initial", "truth"):
@@ -63,11 +65,42 @@ def read_choices(columns: dict[str, Column], found: dict[str, Distinct]) -> dict
                 f"{'advice' if 'advice' in used else 'the answers'} ({listing(sorted(others))}). "
                 f"Use the same labels in both.{hint if role == 'final' else ''}",
             )
+    pairs = [role for role in used if len(used[role]) == 2 and answers[role].count() >= 20]
+    if len(set().union(*used.values())) == 3 and len(pairs) == len(used) > 1:
+        role = next(role for role in pairs if used[role] != used[pairs[0]])
+        columns[role].refuse(
+            answers[role].is_in(list(used[role] - used[pairs[0]])),
+            f"but {pairs[0]} has the labels {listing(sorted(used[pairs[0]]))}. Use the same two "
+            "labels in both columns.",
+        )
     return answers
 
 
+def _without_placeholders(found: dict[str, Distinct]) -> dict[str, Distinct]:
+    """`none` or `timeout` is a blank, unless both the person's side and another use it, as they would a real label."""
+    marks = {role: one.values.str.to_lowercase().is_in(_PLACEHOLDERS).fill_null(False) for role, one in found.items()}
+    sides = {"person" if role in ("initial", "final") else role for role in found if marks[role].any()}
+    if len(sides) != 1 or len(found) == 1:
+        return found
+    return {role: Distinct(one.values.set(marks[role], None), one.codes) for role, one in found.items()}
+
+
+def stray_label_notes(trials: pl.DataFrame) -> list[str]:
+    roles = [role for role in ("advice", "initial", "final", "truth") if isinstance(trials.schema.get(role), pl.Enum)]
+    if len(roles) < 2 or len(cells.categories(trials[roles[0]])) < 3:
+        return []
+    used = {role: set(trials[role].drop_nulls().unique().to_list()) for role in roles}
+    others = {role: set().union(*(used[other] for other in roles if other != role)) for role in roles}
+    return [
+        f"Only {role} has {listing(sorted(used[role] - others[role]))}, which counts as a label. Blank it if "
+        "it means no answer."
+        for role in roles
+        if used[role] - others[role] and len(others[role]) == 2
+    ]
+
+
 def settle_decision(values: dict[str, pl.Series], columns: dict[str, Column]) -> None:
-    """Fill `accepted` from `final`, and with two labels `final` from `accepted`."""
+    """Fill `accepted` from `final`, and `final` from `accepted` where that tells it."""
     advice, final, accepted = (values.get(role) for role in ("advice", "final", "accepted"))
     if advice is None:
         return
@@ -83,3 +116,5 @@ def settle_decision(values: dict[str, pl.Series], columns: dict[str, Column]) ->
         chosen = (advice.to_physical().cast(pl.Boolean) == accepted).cast(pl.UInt32)
         derived = names.cast(advice.dtype).gather(chosen)
         values["final"] = derived if final is None else final.fill_null(derived)
+    elif accepted is not None and final is not None:
+        values["final"] = final.fill_null(pl.select(pl.when(accepted).then(advice)).to_series())

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from advisee.tables.reading import Table
 
 MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat"]
 NO_NUMBER = ["none", ".", "-", "\u2013", "\u2014", "?"]
+DECLINED = r"^(prefer not|rather not|declined?|unknown|no answer|missing|consent.revoked|data.expired|don.t know)"
 TRUE = {"1", "y", "t", "accept", "accepted", "wahr", "vrai"}
 FALSE = {"0", "n", "f", "reject", "rejected", "falsch", "faux"}
 _PADDING = " \t\n\r\x00\xa0\u200b\u3000\ufeff"
@@ -32,7 +34,9 @@ class Column:
     def of(cls, table: Table, header: str) -> "Column":
         cells = table.column(header)
         if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
-            raise InputError(f"{table.name}: column {header} holds lists or objects, not plain values.")
+            raise InputError(f"{table.name}: column {header} holds lists or objects. Pass --ignore {header}.")
+        if cells.dtype == pl.Duration:
+            cells = cells.dt.total_microseconds() / 1e6
         if isinstance(cells.dtype, pl.Categorical | pl.Enum | pl.Null):
             cells = cells.cast(pl.String)
         return cls(table, header, cells.fill_nan(None) if cells.dtype.is_float() else cells)
@@ -75,6 +79,11 @@ class Distinct:
         return totals
 
 
+def cure(column: Column) -> str:
+    name = column.name if column.name.isidentifier() else f'"{column.name}"'
+    return f"Correct the cell or leave it blank, or do without the column: --ignore {name}"
+
+
 def categories(values: pl.Series) -> pl.Series:
     """Every value that a column of ids or labels can take, in the order of its codes."""
     assert isinstance(values.dtype, pl.Enum)
@@ -104,7 +113,8 @@ def try_numbers(column: Column) -> tuple[pl.Series, pl.Series]:
             return values, values.is_infinite().fill_null(False)
     found = column.distinct()
     words = found.values.str.normalize("NFKC").str.replace_all("\u2212", "-")
-    words = words.set(words.str.to_lowercase().is_in(NO_NUMBER).fill_null(False), None)
+    lower = words.str.to_lowercase()
+    words = words.set((lower.is_in(NO_NUMBER) | lower.str.contains(DECLINED)).fill_null(False), None)
     words = words.str.replace_all(r"^[$€£¥]\s*|\s*[%$€£¥]$", "").str.replace_all(r"(\d)[ '](\d{3})", "$1$2")
     parsed = _with_points(column, found, words).cast(pl.Float64, strict=False)
     stray = words.is_not_null() & ~parsed.is_finite().fill_null(False)
@@ -132,7 +142,7 @@ def _with_points(column: Column, found: Distinct, words: pl.Series) -> pl.Series
 
 def numbers(column: Column) -> pl.Series:
     values, stray = try_numbers(column)
-    column.refuse(stray, "which is not a number. Correct the cell or leave it blank.")
+    column.refuse(stray, f"which is not a number. {cure(column)}")
     return values
 
 
@@ -153,14 +163,17 @@ def flags(column: Column) -> pl.Series:
     parsed = pl.Series(
         [None if value is None else meaning.get(label_key(value)) for value in found.values], dtype=pl.Boolean
     )
-    column.refuse(found.spread(parsed.is_null() & found.values.is_not_null()), "but it must be yes or no (or 1 or 0).")
+    column.refuse(
+        found.spread(parsed.is_null() & found.values.is_not_null()),
+        f"but it must be yes or no (or 1 or 0). {cure(column)}",
+    )
     return found.spread(parsed)
 
 
-def labels(columns: list[Distinct]) -> list[pl.Series]:
+def labels(columns: list[Distinct], keyed: Callable[[str], str] = label_key) -> list[pl.Series]:
     """The columns on one shared, sorted set of labels. Each label takes its most common spelling."""
     spellings = sum((column.counts() for column in columns), Counter())
-    keys = {spelling: label_key(spelling) for spelling in spellings}
+    keys = {spelling: keyed(spelling) for spelling in spellings}
     if (
         len(set(keys.values())) > 2
         and set(keys.values()) <= {"1", "y", "t", "0", "n", "f"}
@@ -184,7 +197,7 @@ def numbers_or_labels(column: Column) -> pl.Series:
     """A column of unknown type. A few words among numbers are typing slips, not a reason to make it categories."""
     if column.cells.dtype != pl.Boolean:
         values, stray = try_numbers(column)
-        if 19 * stray.sum() <= values.count():
-            column.refuse(stray, "but the other rows hold numbers. Correct the cell or leave it blank.")
+        if 9 * stray.sum() <= values.count() and (values.count() or not stray.any()):
+            column.refuse(stray, f"but the other rows hold numbers. {cure(column)}")
             return values
     return labels([column.distinct()])[0]

@@ -1,5 +1,6 @@
 """From a raw table to a trial log."""
 
+import re
 from collections.abc import Mapping
 from typing import Unpack
 
@@ -8,7 +9,7 @@ import polars as pl
 
 from advisee.runtime.errors import InputError, count, listing
 from advisee.tables import cells, confidence
-from advisee.tables.answers import Kind, judge_kind, read_choices, read_kind, settle_decision
+from advisee.tables.answers import Kind, judge_kind, read_choices, read_kind, settle_decision, stray_label_notes
 from advisee.tables.cells import Column
 from advisee.tables.columns import ANSWERS, COLUMNS, PREFIXES, map_option, match_columns, missing_column, suggest
 from advisee.tables.log import ALL, Log, Reading
@@ -23,8 +24,9 @@ _SUMMARY_ROWS = ("total", "totals", "grand total", "sum", "mean", "average")
 def read_log(source: Source, **reading: Unpack[Reading]) -> Log:
     """Read and check a trial log from a path, or a pandas or Polars frame.
 
-    `map` gives your name for any column, `kind` is "choices" or "ratings", `scale` gives the ends of a confidence
-    that is a rating, `probability_of` the label whose probability a confidence holds, and `sheet` a workbook's sheet.
+    `map` gives your name for any column, `kind` is "choices" or "ratings", `scale` gives the ends of a confidence that
+    is a rating, `probability_of` the label whose probability a confidence holds, `ignore` lists columns to do without,
+    and `sheet` is a workbook's sheet.
     """
     return check_log(source, reading)
 
@@ -39,7 +41,7 @@ def check_log(source: Source, reading: Reading, *, decided: bool = True, if_uncl
         return source
     mapping = reading.get("map") or {}
     table = read_table(source, [*COLUMNS, *mapping.values()], reading.get("sheet"))
-    headers = match_columns(table, mapping)
+    headers = match_columns(table, mapping, reading.get("ignore") or ())
     if "person" not in headers:
         raise missing_column(table, ("person",), headers)
     is_pilot = "initial" in headers and "advice" not in headers
@@ -62,6 +64,7 @@ def check_log(source: Source, reading: Reading, *, decided: bool = True, if_uncl
         trials = trials.filter(~pl.col("row").is_in(repeats["row"].implode()))
         left_out["that exactly repeated another"] = repeats.height
     trials = trials.drop(name for name in trials.columns if not trials[name].count())
+    trials = _spread_traits(trials)
     simulated = "simulated" in trials.columns and bool(trials["simulated"].any())
     trials = trials.drop("simulated", strict=False).with_columns(position=_positions(trials["person"]))
     return Log(trials, kind, table, headers, repeats, left_out, tuple(notes), simulated)
@@ -84,7 +87,9 @@ def _read_decisions(
             values["accepted"] = cells.flags(columns["accepted"])
         settle_decision(values, columns)
     del columns, answers, found
-    scales, sides = (_by_confidence(option or {}, headers) for option in (reading.get("scale"), reading.get("probability_of")))
+    scales, sides = (
+        _by_confidence(option or {}, headers) for option in (reading.get("scale"), reading.get("probability_of"))
+    )
     labels = max((len(one.dtype.categories) for one in values.values() if isinstance(one.dtype, pl.Enum)), default=2)
     for role, answer in _CONFIDENCES.items():
         if role in headers:
@@ -150,23 +155,26 @@ def _conditions(column: Column) -> pl.Series:
             f"{MAX_CONDITIONS} conditions. Rename the column if it does not hold groups."
         )
     renamed = found.values.set((found.values.str.to_lowercase() == ALL).fill_null(False), "all (condition)")
-    return cells.labels([cells.Distinct(renamed, found.codes)])[0]
+    # Conditions 1 and 1.0 are one, but 1.1 and 1.10 are two.
+    return cells.labels(
+        [cells.Distinct(renamed, found.codes)],
+        lambda name: name if re.fullmatch(r"\d+\.\d+0", name) else cells.label_key(name),
+    )[0]
 
 
 def _mark_aided(trials: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
-    """An unaided row has a first answer and no advice. A group that never saw advice may give it as `final`."""
+    """An unaided row has a first answer and no advice. Where that is common, it may stand under `final`."""
     given = [pl.col(name).is_not_null() for name in ("advice", "accepted") if name in trials.columns]
     advised = pl.any_horizontal(given or [pl.lit(False)])
     if "final" in trials.columns and "advice" in trials.columns and trials["advice"].has_nulls():
         first = pl.col("initial") if "initial" in trials.columns else pl.lit(None, trials.schema["final"])
         group = "condition" if "condition" in trials.columns else "person"
-        control = ~advised.any().over(group) & first.is_null() & pl.col("final").is_not_null()
+        # A few rows with no advice are blank cells. Many are trials that had none.
+        control = ~advised & (advised.mean().over(group) <= 0.8) & first.is_null() & pl.col("final").is_not_null()
         if moved := trials.select(control.sum()).item():
-            notes.append(
-                f"In {count(moved, 'row')} of groups that had no advice, final was taken as the unaided answer."
-            )
+            notes.append(f"In {count(moved, 'row')} with no advice, final was taken as the unaided answer.")
             trials = trials.with_columns(initial=pl.when(control).then("final").otherwise(first))
-    if "initial" not in trials.columns or (not given and "final" in trials.columns):
+    if "initial" not in trials.columns or ("advice" not in trials.columns and (given or "final" in trials.columns)):
         return trials.with_columns(aided=pl.lit(True))
     return trials.with_columns(aided=advised | pl.col("initial").is_null())
 
@@ -189,7 +197,7 @@ def _usable(trials: pl.DataFrame, table: Table, decided: bool) -> tuple[pl.DataF
 
 
 def _notes(table: Table, headers: Mapping[str, str], trials: pl.DataFrame) -> list[str]:
-    notes = []
+    notes = stray_label_notes(trials)
     if "condition" in trials.columns and (
         blank := (trials["condition"].is_null() & trials["person"].is_not_null()).sum()
     ):
@@ -206,6 +214,14 @@ def _notes(table: Table, headers: Mapping[str, str], trials: pl.DataFrame) -> li
     if len(alike):
         notes.append(f"{len(alike):,} ids differ from another only in letter case. They count as different people.")
     return notes
+
+
+def _spread_traits(trials: pl.DataFrame) -> pl.DataFrame:
+    """A trait that was typed once for a person holds for all their rows."""
+    gappy = [pl.col(name) for name in trials.columns if name.startswith("person_") and trials[name].has_nulls()]
+    return trials.with_columns(
+        one.fill_null(pl.when(one.min() == one.max()).then(one.max()).over("person")) for one in gappy
+    )
 
 
 def _positions(person: pl.Series) -> pl.Series:

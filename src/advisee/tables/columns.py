@@ -1,7 +1,7 @@
 """Which of a table's columns plays which part in a log."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from advisee.runtime.errors import InputError, did_you_mean, listing
 from advisee.tables.reading import Table, header_key
@@ -25,7 +25,7 @@ _USUAL_NAMES = {
 }
 
 
-def match_columns(table: Table, mapping: Mapping[str, str]) -> dict[str, str]:
+def match_columns(table: Table, mapping: Mapping[str, str], ignored: Sequence[str] = ()) -> dict[str, str]:
     """Our name to their header, for every column that a log can use."""
     found: dict[str, str] = {}
     for ours, theirs in mapping.items():
@@ -43,10 +43,11 @@ def match_columns(table: Table, mapping: Mapping[str, str]) -> dict[str, str]:
             )
         found[role] = header
     mapped, taken = set(found), set(found.values())
+    unwanted = {header_key(name) for name in ignored}
     for header in table.headers:
         role = header_key(header)
         is_ours = role in COLUMNS or (role.startswith(PREFIXES) and role not in ("item_id", "person_id"))
-        if is_ours and header not in taken and role not in mapped:
+        if is_ours and header not in taken and role not in mapped and role not in unwanted:
             if role in found:
                 raise InputError(f"{table.name}: {found[role]} and {header} both stand for {role}. Rename one.")
             found[role] = header

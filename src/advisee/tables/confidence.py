@@ -26,11 +26,11 @@ def probabilities(column: Column, role: str, scale: str | tuple[float, float] | 
     small, fractions = above_one & (values <= 10), ((bare > 0) & (bare < 1)).sum()
     if fractions and (bare <= 1).sum() > len(bare) / 2:
         column.refuse(small, "but the other rows lie in 0-1. Correct the cell.")
-    elif (bare <= 10).sum() >= 0.9 * len(bare) and not marked.any():
-        top = max(bare.filter(bare <= 10).unique())
+    elif ((bare <= 10).sum() >= 0.9 * len(bare) or (len(bare) >= 20 and (bare <= 20).all())) and not marked.any():
+        top = max(bare.filter(bare <= 20).unique())
         column.refuse(
-            small,
-            f"so it looks like a rating scale and not a probability. State its ends, as in --scale {role}=1-{top:g}.",
+            above_one,
+            "so it looks like a rating scale and not a probability. State its ends, as in --scale {role}=1-{top:g}.",
         )
     mixed = fractions and not small.any()
     return (values / 100).round(12).zip_with(marked | above_one, values) if mixed else (values / 100).round(12)
@@ -59,12 +59,15 @@ def in_own_answer(column: Column, role: str, values: pl.Series, answers: pl.Seri
         ).to_series()
     if len(names) == 2 and (values < 0.5).any():
         for label, other in (names, names[::-1]):
-            sided = values != 0.5
-            own, rest = ((values < 0.5).filter(sided & (answers == name)) for name in (label, other))
-            if len(own) and len(rest) and own.sum() <= 0.05 * len(own) and rest.sum() >= 0.95 * len(rest):
+            own, rest = (values.filter((values != 0.5) & (answers == name)).to_numpy() for name in (label, other))
+            if not (len(own) and len(rest)) or len(own) + len(rest) < 3:
+                continue
+            at_half = (own < 0.5).mean() <= 0.05 and (rest < 0.5).mean() >= 0.95
+            at_another_threshold = min(len(own), len(rest)) >= 10 and rest.max() < own.min()
+            if at_half or at_another_threshold:
                 column.refuse(
                     (values < 0.5) & (answers == other),
-                    f"and it is under one half just when the answer is {other}, so it is the probability of {label}, "
+                    f"and it is low just when the answer is {other}, so it is the probability of {label}, "
                     f"not of being right. Say so with --probability-of {role}={label}.",
                 )
     return values

@@ -26,14 +26,22 @@ class Curve:
 
     def __post_init__(self) -> None:
         steps = len(self.levels) + 1 if self.levels else len(self.edges)
-        if steps < 2 or {len(self.values), len(self.sd), len(self.cases)} != {steps} or len({*map(len, self.values + self.sd)}) != 1:
+        if (
+            steps < 2
+            or {len(self.values), len(self.sd), len(self.cases)} != {steps}
+            or len({*map(len, self.values + self.sd)}) != 1
+        ):
             raise InputError(f"the curve of {self.feature} has parts of different lengths")
 
     def steps(self, column: pl.Series) -> np.ndarray:
         """Which step each value lies on. Beyond the edges the outer steps go on."""
         blank = len(self.values) - 1
         if self.levels:
-            return column.cast(pl.String).replace_strict(self.levels, range(blank), default=blank, return_dtype=pl.Int64).to_numpy()
+            return (
+                column.cast(pl.String)
+                .replace_strict(self.levels, range(blank), default=blank, return_dtype=pl.Int64)
+                .to_numpy()
+            )
         x = column.cast(pl.Float64, strict=False).to_numpy()
         return np.where(np.isnan(x), blank, np.searchsorted(self.edges[1:-1], x, side="right"))
 
@@ -41,7 +49,11 @@ class Curve:
         """For drawing: `x` or `label`, `value`, and `low` and `high` two standard deviations away."""
         value, sd = np.array(self.values)[:-1, output], np.array(self.sd)[:-1, output]
         table = pl.DataFrame({"value": value, "low": value - 2 * sd, "high": value + 2 * sd})
-        return table.with_columns(label=pl.Series(self.levels)) if self.levels else pl.concat([table, table.tail(1)]).with_columns(x=pl.Series(self.edges))
+        return (
+            table.with_columns(label=pl.Series(self.levels))
+            if self.levels
+            else pl.concat([table, table.tail(1)]).with_columns(x=pl.Series(self.edges))
+        )
 
 
 @dataclass(frozen=True)

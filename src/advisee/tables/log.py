@@ -1,6 +1,6 @@
 """The trial log: checked once here, and trusted everywhere else."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypedDict
@@ -22,6 +22,7 @@ class Reading(TypedDict, total=False):
     scale: Mapping[str, str | tuple[float, float]]
     probability_of: Mapping[str, str]
     sheet: str | None
+    ignore: Sequence[str]
 
 
 @dataclass(frozen=True, repr=False)

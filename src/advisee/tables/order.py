@@ -11,13 +11,14 @@ from advisee.tables.reading import Table
 
 _DATES = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%d %B %Y"]
 _DATES += ["%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"]
-_CLOCKS = [" %H:%M:%S%.f%#z", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ""]
+_DATES += ["%b %d %Y", "%Y%m%d"]
+_CLOCKS = [" %H:%M:%S%.f%#z", " %H:%M:%S%.f", " %H:%M%#z", " %H:%M", " %H%M%S", " %I:%M:%S %p", " %I:%M %p", ""]
 _EPOCH_SECONDS = 1e9
 
 
 @dataclass(frozen=True)
 class Order:
-    """A sort key for each row. Times may tie; trial numbers may not."""
+    """A sort key for each row. Times, in seconds, may tie; trial numbers may not."""
 
     key: pl.Series
     is_time: bool
@@ -25,13 +26,20 @@ class Order:
 
 def read_order(column: Column) -> Order:
     if column.cells.dtype.is_temporal():
-        return Order(column.cells.to_physical(), True)
+        return Order(
+            column.cells.to_physical() if column.cells.dtype == pl.Time else column.cells.dt.epoch("us") / 1e6, True
+        )
     values, stray = try_numbers(column)
     if stray.sum() <= values.count():
         column.refuse(stray, "but the other rows hold numbers. Correct the cell or leave it blank.")
         return Order(values, bool((values >= _EPOCH_SECONDS).any()))
     found = column.distinct()
+    prefixes = found.values.str.extract(r"^([\p{L}_ #-]+)\d+$")
+    if prefixes.count() == found.values.count() and prefixes.drop_nulls().str.to_lowercase().n_unique() == 1:
+        return Order(found.spread(found.values.str.extract(r"(\d+)$").cast(pl.Float64)), False)
     stamps = found.values.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"\s*(UTC|GMT|Z)$", "+00:00")
+    stamps = stamps.str.replace(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w*,? ", "").str.replace(r" GMT([+-]\d{4}).*", "$1")
+    stamps = stamps.str.replace(r", (\d+:)", " $1").str.replace(r"^(1899-12-3\d )?(\d+:\d\d)", "2000-01-01 $2")
     readings = [_read_times(stamps, date) for date in _DATES]
     whole = [times for times in readings if times.count() == stamps.count()]
     if not whole:
@@ -43,7 +51,7 @@ def read_order(column: Column) -> Order:
             "which could be day first or month first, and the order of trials depends on it. Write "
             "dates as 2026-03-31.",
         )
-    return Order(found.spread(whole[0]), True)
+    return Order(found.spread(whole[0] / 1e6), True)
 
 
 def _read_times(stamps: pl.Series, date: str) -> pl.Series:
@@ -97,6 +105,7 @@ def find_repeats(trials: pl.DataFrame, table: Table, is_time: bool) -> pl.DataFr
             raise table.fault(
                 clash["row"],
                 f"person {clash['person']} has trial {clash['trial']:g} in row {clash['first'] + table.first_row} too, "
-                "with other values. Remove the wrong row, or number each person's trials without restarting.",
+                "with other values. Remove the wrong row, or if the numbers restart in each block, pass "
+                "--ignore trial to go by file order.",
             )
     return shared.filter(pl.col("row") != pl.col("twin")).select("row", "twin")

@@ -3,10 +3,12 @@
 import csv
 import io
 import itertools
+import json
 import os
 import re
 import unicodedata
 import zipfile
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,9 +25,8 @@ MAX_TEXT_BYTES = 2_000_000_000
 MAX_SHEET_BYTES = 1_000_000_000
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 5_000
-MAX_JSON_BRACKETS = 200
 HEADER_SEARCH_ROWS = 50
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Table:
     def find(self, name: str) -> str | None:
         """The header that spells `name`, whatever its case and spacing."""
         found = [header for header in self.headers if header_key(header) == header_key(name)]
-        if len(found) > 1 and name not in found:
+        if len(found) > 1 and (name not in found or name + " " in found):
             raise InputError(f"{self.name}: columns {listing(found)} all stand for {name}. Rename all but one.")
         return name if name in found else next(iter(found), None)
 
@@ -89,9 +90,10 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 
     if path.stat().st_size > limit:
         raise InputError(f"{path.name} is over the limit of {limit / 1e6:,.0f} MB for such a file.")
-    match = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(f"{path.name} is not text. Save it as UTF-8.")
+    # The smallest sample turns guessing off: the first of these encodings that fits the whole file is taken.
+    match = from_bytes(path.read_bytes(), 1, 1, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    if match is None or "\0" in str(match)[:2]:
+        raise InputError(f"{path.name} is not text in an encoding that Advisee reads. Save it as UTF-8.")
     return str(match).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -132,15 +134,15 @@ def _as_polars(frame: Source) -> pl.LazyFrame:
         return frame.table.lazy()
     if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
         raise InputError(f"Expected a path, or a pandas or Polars frame, but got a {type(frame).__name__}.")
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
+    if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(levels)
     if frame.columns.has_duplicates:
         raise InputError(f"The data frame has two columns named {frame.columns[frame.columns.duplicated()][0]}.")
     # Column by column, because pandas allows mixed types in one and Polars' own conversion needs pyarrow.
     return pl.LazyFrame(
         [
             pl.Series(str(name), cells.to_numpy(), nan_to_null=True)
-            if getattr(cells.dtype, "char", "O") in "?bhilqBHILQfdM"
+            if getattr(cells.dtype, "char", "O") in "?bhilqBHILQfdMm"
             else pl.Series(str(name), cells.astype("string").to_numpy(object, na_value=None).tolist(), pl.String)
             for name, cells in frame.items()
         ]
@@ -174,9 +176,11 @@ def _find_header(rows: Sequence[Sequence[str | None]], keys: set[str]) -> tuple[
 def _under_header(cells: pl.DataFrame, header: Sequence[str | None], path: Path, **layout: Any) -> Table:
     """Name the columns. One with no name is a row index or an empty margin."""
     named = {column: name.strip() for column, name in zip(cells.columns, header, strict=False) if name and name.strip()}
-    if len(set(named.values())) < len(named):
-        twice = next(name for name in named.values() if list(named.values()).count(name) > 1)
-        raise InputError(f"{path.name} has two columns named {twice}. Rename or remove one.")
+    seen: Counter[str] = Counter()
+    for column, name in named.items():
+        # A trailing space keeps a repeated name apart. It is refused only if something asks for that column.
+        named[column] = name + " " * seen[name]
+        seen[name] += 1
     if not named:
         raise InputError(f"{path.name} has no header row.")
     return _from_frame(cells.select(list(named)).rename(named).lazy(), path.name, path, **layout)
@@ -224,17 +228,29 @@ def _read_loose_quotes(text: str, separator: str, names: list[str], path: Path, 
 
 
 def _read_json_lines(path: Path) -> Table:
-    lines = pl.Series([read_text(path)]).str.split("\n").explode().str.strip_chars()
-    deep = lines.str.count_matches(r"[\[{]") > MAX_JSON_BRACKETS
-    if deep.any():
-        raise InputError(
-            f"{path.name}, row {deep.arg_true()[0] + 1}: over the limit of {MAX_JSON_BRACKETS} nested values."
-        )
-    stray = (lines != "") & ~(lines.str.starts_with("{") & lines.str.ends_with("}"))
-    if stray.any():
-        raise InputError(f"{path.name}, row {stray.arg_true()[0] + 1}: JSON Lines needs one whole object on each line.")
-    text = lines.replace("", "{}").str.join("\n").item()
-    return _from_frame(pl.read_ndjson(text.encode(), infer_schema_length=None).lazy(), path.name, path)
+    """Cells become text, since one key may hold 1, "1" and true in different rows."""
+    text = read_text(path)
+    rows: list = []
+    is_list = text.lstrip().startswith("[")
+    for number, line in enumerate([text] if is_list else text.split("\n"), 1):
+        try:
+            value = json.loads(line.strip() or "{}", parse_int=str, parse_float=str, parse_constant=str)
+        except (ValueError, RecursionError) as error:
+            problem = (
+                "it is nested too deeply" if isinstance(error, RecursionError) else "it is not one whole JSON value"
+            )
+            raise InputError(f"{path.name}, row {getattr(error, 'lineno', 1) + number - 1}: {problem}.") from error
+        rows += value if is_list else [value]
+    if stray := [at for at, row in enumerate(rows, 1) if not isinstance(row, dict)]:
+        raise InputError(f"{path.name}, row {stray[0]}: each row must be a JSON object.")
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    _check_size(path.name, len(rows), len(names))
+    columns = {name: [_json_cell(row.get(name)) for row in rows] for name in names}
+    return _from_frame(pl.LazyFrame(columns, schema=dict.fromkeys(names, pl.String)), path.name, path)
+
+
+def _json_cell(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)
 
 
 def _read_workbook(path: Path, keys: set[str], sheet: str | None) -> Table:

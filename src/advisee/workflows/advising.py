@@ -55,7 +55,21 @@ def advisor(
     wanted = None if features is None else _names(features)
     read = read_cases(cases, target, group=group, features=wanted, reserved=own, kind=kind, sheet=sheet)
     model = (model or ("own" if own else "trees" if read.labels else "glassbox")).lower()
-    recipe = Recipe(model, pool, _names(balance), pilot, natural, calibration, folds, filter, _names(flatten), _names(drop), scores, advice, seed)
+    recipe = Recipe(
+        model,
+        pool,
+        _names(balance),
+        pilot,
+        natural,
+        calibration,
+        folds,
+        filter,
+        _names(flatten),
+        _names(drop),
+        scores,
+        advice,
+        seed,
+    )
     built = build_advisor(read, recipe)
     items, chosen, files = built.items, built.pool.chosen, read.files()
     about = [f"Read {read.source.name}: {count(len(read.y), 'case')}, with {target} as {read.kind}.", *read.notes]
@@ -64,9 +78,21 @@ def advisor(
     if files:
         sources = [files[at] for at in chosen]
         names = [source and f"media/{at + 1:04}{source.suffix.lower()}" for at, source in enumerate(sources)]
-        media = {name: source for name, source in zip(names, sources, strict=True) if name and source and source.is_file()}
-        items = items.with_columns(file=pl.Series([name if name in media else source and source.as_posix() for name, source in zip(names, sources, strict=True)], dtype=pl.String))
-        about += [f"The files of {count(items.height - len(media), 'item')} were not found."] * (len(media) < items.height)
+        media = {
+            name: source for name, source in zip(names, sources, strict=True) if name and source and source.is_file()
+        }
+        items = items.with_columns(
+            file=pl.Series(
+                [
+                    name if name in media else source and source.as_posix()
+                    for name, source in zip(names, sources, strict=True)
+                ],
+                dtype=pl.String,
+            )
+        )
+        about += [f"The files of {count(items.height - len(media), 'item')} were not found."] * (
+            len(media) < items.height
+        )
     if simulated := bool(read.source.find("simulated") and cells.flags(read.column("simulated")).any()):
         items = items.with_columns(simulated=True)
     sections = [quality_section(read, recipe, built), pool_section(read, recipe, built)]
@@ -75,7 +101,9 @@ def advisor(
     def write_items(folder: Path) -> None:
         (folder / "items.csv").write_bytes(csv_bytes(items))
         if built.glassbox:
-            (folder / "explanations.json").write_text(dump_document(explanations.FORMAT, explanations.VERSION, built.glassbox), encoding="utf-8")
+            (folder / "explanations.json").write_text(
+                dump_document(explanations.FORMAT, explanations.VERSION, built.glassbox), encoding="utf-8"
+            )
         for name, source in media.items():
             (folder / "media").mkdir(exist_ok=True)
             shutil.copyfile(source, folder / name)

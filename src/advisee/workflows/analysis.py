@@ -21,12 +21,11 @@ from advisee.report.page import Listing, Page, Section
 from advisee.report.people import errors_section, people_section, trust_section
 from advisee.runtime.errors import InputError
 from advisee.runtime.writing import PathLike
-from advisee.tables.checking import check_log
 from advisee.tables.log import Log, Reading
 from advisee.tables.outcomes import reliance_outcome
 from advisee.tables.reading import Source
 from advisee.tables.result import Result
-from advisee.workflows.comparing import with_pilot
+from advisee.workflows.comparing import read_with_pilot
 from advisee.workflows.reports import Report, publish
 
 
@@ -46,8 +45,9 @@ def analyze(
     `pilot` is a log of unaided answers from which the models learn own judgment. People appear under running numbers
     unless `show_ids`. `exclude` and `max_inconsistency` leave people out, and the report records it.
     """
-    checked = exclude_people(check_log(log, reading), exclude, max_inconsistency, show_ids)
-    modelled, judgment = with_pilot(checked, pilot, reading, seed)
+    checked, judgment = read_with_pilot(log, pilot, reading, seed)
+    checked = exclude_people(checked, exclude, max_inconsistency, show_ids)
+    modelled = judgment.apply(checked) if judgment else checked
     measures = group_measures(checked, seed)
     parts = _Sections(checked, seed, show_ids)
     steps: dict[str, Callable[[], Section]] = {

@@ -24,7 +24,11 @@ _WORTH_SHARING = 5_000_000
 def _recordings(sources: Sequence[PathLike]) -> list[Path]:
     paths: list[Path] = []
     for path in map(Path, sources):
-        paths += sorted(file for file in path.rglob("*") if file.suffix.lower() in AUDIO_SUFFIXES) if path.is_dir() else [path]
+        paths += (
+            sorted(file for file in path.rglob("*") if file.suffix.lower() in AUDIO_SUFFIXES)
+            if path.is_dir()
+            else [path]
+        )
     if not paths:
         raise InputError(f"There are no recordings in {listing(sources)}.")
     return paths
@@ -41,16 +45,25 @@ def _clips(clips: Source, column: str) -> tuple[pl.DataFrame, list[Path | None],
         return pl.DataFrame({"item": names, "file": [path.as_posix() for path in paths]}), list(paths), Path()
     table = read_table(sources[0], [column, "item"])
     if (header := table.find(column)) is None:
-        raise InputError(f"{table.name} has no column {column}. Name the one that has the recordings with --column. It has {listing(table.headers, 30)}.")
+        raise InputError(
+            f"{table.name} has no column {column}. Name the one that has the recordings with --column. It has "
+            f"{listing(table.headers, 30)}."
+        )
     home, filled = table.path.parent if table.path else Path(), table.filled()
     files = cells.text(cells.Column.of(table, header)).filter(filled).str.replace_all("\\", "/", literal=True)
     return table.typed().filter(filled), [None if name is None else home / name for name in files], home
 
 
 def features(
-    clips: Source, out: PathLike | None = None, *, column: str = "file", pitch_floor: float = 75, pitch_ceiling: float = 600
+    clips: Source,
+    out: PathLike | None = None,
+    *,
+    column: str = "file",
+    pitch_floor: float = 75,
+    pitch_ceiling: float = 600,
 ) -> Rows:
-    """Add pause, loudness, f0, zcr, jitter, shimmer and voicing to a table of clips, or list them for recordings or folders.
+    """Add pause, loudness, f0, zcr, jitter, shimmer and voicing to a table of clips, or list them for recordings or
+    folders.
 
     A measure that a clip lacks is blank, with the reason in `feature_note`.
     """
@@ -62,8 +75,14 @@ def features(
     if out is not None:
         check_target(Path(out), inputs)
     jobs = -1 if sum(path.stat().st_size for path in files if path.is_file()) > _WORTH_SHARING else 1
-    found = dict(zip(files, parallel_map(partial(measure_file, pitch=pitch), files, "Measuring speech", jobs), strict=True))
-    measured = frame((found[path] if path else {"note": "no file is named"} for path in paths), **dict.fromkeys(FEATURES, float), note=str)
+    found = dict(
+        zip(files, parallel_map(partial(measure_file, pitch=pitch), files, "Measuring speech", jobs), strict=True)
+    )
+    measured = frame(
+        (found[path] if path else {"note": "no file is named"} for path in paths),
+        **dict.fromkeys(FEATURES, float),
+        note=str,
+    )
     problems = [f"{path}: {row['note']}" for path, row in found.items() if row["note"]]
     if all("unreadable" in (row["note"] or "") for row in found.values()):
         raise InputError("No recording could be read. " + "\n".join(problems[:5]))
@@ -71,7 +90,11 @@ def features(
     if out is None or Path(out).absolute().parent != home.absolute():
         # The table's own paths start from its old folder.
         start = Path(out).absolute().parent if out is not None else Path.cwd()
-        added = added.with_columns(file_path=pl.Series([path and Path(os.path.relpath(path, start)).as_posix() for path in paths], dtype=pl.String))
+        added = added.with_columns(
+            file_path=pl.Series(
+                [path and Path(os.path.relpath(path, start)).as_posix() for path in paths], dtype=pl.String
+            )
+        )
     table = rows.drop(name for name in rows.columns if header_key(name) in added.columns).hstack(added)
     if out is not None:
         save_table(table, out, inputs)

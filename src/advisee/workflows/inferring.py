@@ -40,6 +40,8 @@ def moderators(
 def _column(log: Log, name: str) -> pl.Series:
     """By our name or the file's. Answers that are all numbers count as numbers, as they would in R."""
     header = log.source.find(name)
+    if name == "correct" and header is None and log.has("final", "truth"):
+        return log.trials["final"] == log.trials["truth"]
     role = (
         header_key(name)
         if log.has(header_key(name))
@@ -63,7 +65,7 @@ def mixed(log: Source, formula: str, *, family: str = "gaussian", **reading: Unp
     """
     if (family := family.lower()) not in ("gaussian", "binomial"):
         raise InputError(f"--family is {family}, but it must be gaussian or binomial.")
-    checked = check_log(log, reading, if_unclear=None if re.search(r"\baccepted\b", formula) else "ratings")
+    checked = check_log(log, reading, if_unclear=None if re.search(r"\b(accepted|correct)\b", formula) else "ratings")
     design = build_design(formula, cache(partial(_column, checked)), family == "binomial")
     fit, rows = fit_mixed(design), len(design.y)
     method = (

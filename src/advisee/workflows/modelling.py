@@ -14,7 +14,7 @@ from advisee.tables.log import Reading
 from advisee.tables.reading import Source
 from advisee.tables.result import Rows
 from advisee.tables.saving import save_table
-from advisee.workflows.comparing import with_pilot
+from advisee.workflows.comparing import read_with_pilot
 
 
 def fit(
@@ -33,7 +33,7 @@ def fit(
     The result's `model`, also saved to `out`, predicts from the overall parameters, or from each condition's own
     with `by_condition`.
     """
-    checked, judgment = with_pilot(check_log(log, reading), pilot, reading, seed)
+    checked, judgment = read_with_pilot(log, pilot, reading, seed)
     fitted = fit_model(checked, model, pooled=pooled, by_condition=by_condition, pilot=judgment)
     if out is not None:
         fitted.model.save(out, [checked.source.path, pilot])
