@@ -87,8 +87,6 @@ def build_advisor(cases: Cases, recipe: Recipe) -> Advisor:
         raise InputError(
             f"--pool is {size:,}, but it must lie between 1 and the {len(eligible):,} cases that can be items."
         )
-    pool = draw_pool(cases, eligible, size, recipe.balance, balanced, seed)
-    subset = {} if recipe.pilot is None else {"subset": np.where(set_aside(pool, recipe.pilot, seed), "pilot", "main")}
     fold, model = validation.case_folds(cases, recipe.folds, recipe.model == "glassbox", seed), None
     if recipe.model == "glassbox":
         names = cases.features.columns
@@ -111,6 +109,8 @@ def build_advisor(cases: Cases, recipe: Recipe) -> Advisor:
     final = scores["model"].copy()
     if model:
         final[eligible] = as_scores(model.predict(cases.features[eligible]), labels)
+    pool = draw_pool(cases, eligible, final, size, recipe.balance, balanced, seed)
+    subset = {} if recipe.pilot is None else {"subset": np.where(set_aside(pool, recipe.pilot, seed), "pilot", "main")}
     if labels and not recipe.advice:
         others = ~np.isin(everything, pool.chosen) if pool.leaves_enough() else everything >= 0
         shift = calibration.prior_shift(final, cases.y, pool.weights(others))

@@ -40,7 +40,7 @@ def _related(column: pl.Series, y: Floats, any_shape: bool) -> bool:
         return True
     return (
         any_shape
-        and fdtrc(groups - 1, len(y) - groups, explained / (1 - explained) * (len(y) - groups) / (groups - 1)) < 0.005
+        and fdtrc(groups - 1, len(y) - groups, explained / (1 - explained) * (len(y) - groups) / (groups - 1)) < 0.05
     )
 
 

@@ -74,21 +74,31 @@ def _chances(cell: Ints, label: Ints, size: int) -> Floats:
     return chance
 
 
-def _systematic(chance: Floats, strata: Ints, rng: np.random.Generator) -> Ints:
-    """A draw in which every stratum gets its expected number, give or take one."""
-    order = np.lexsort((rng.random(len(chance)), strata))
+def _systematic(chance: Floats, strata: Ints, within: Floats, rng: np.random.Generator) -> Ints:
+    """A draw in which every stratum gets its expected number, give or take one, spread evenly along `within`."""
+    order = np.lexsort((rng.random(len(chance)), within, strata))
     marks = np.arange(round(chance.sum())) + rng.uniform(0.001, 0.999)
     return np.sort(order[np.searchsorted(np.cumsum(chance[order]), marks)])
 
 
-def draw_pool(cases: Cases, eligible: Ints, size: int, factors: Sequence[str], balanced: bool, seed: int) -> Pool:
+def draw_pool(
+    cases: Cases, eligible: Ints, scores: Floats, size: int, factors: Sequence[str], balanced: bool, seed: int
+) -> Pool:
+    """Spreading the draw along the advisor's `scores` changes no case's chance, and keeps the pool's accuracy near what
+    is expected.
+    """
+    lean = (
+        scores[:, -1]
+        if scores.shape[1] <= 2
+        else scores.argmax(axis=1) + np.exp(scores.max(axis=1) - np.logaddexp.reduce(scores, axis=1))
+    )
     levels, total = factor_levels(cases, factors), len(cases.y)
     ranks = (codes_of(column.rank("dense").fill_null(0)).astype(np.int32) for column in levels)
     cell = combine(((codes, int(codes.max()) + 1) for codes in ranks), total)[0]
     label = cases.y.astype(int) if balanced else np.zeros(total, int)
     chance = _chances(cell[eligible], label[eligible], size)
     strata = cell.astype(np.int64) * (label.max() + 1) + label
-    chosen = eligible[_systematic(chance, strata[eligible], np.random.default_rng([seed, 2]))]
+    chosen = eligible[_systematic(chance, strata[eligible], lean[eligible], np.random.default_rng([seed, 2]))]
     return Pool(chosen, strata, levels)
 
 
@@ -99,5 +109,7 @@ def set_aside(pool: Pool, size: int, seed: int) -> np.ndarray:
             f"--pilot is {size:,}, but it must leave some of the pool's {len(pool.chosen):,} items on each side."
         )
     strata = pool.strata[pool.chosen]
-    aside = _systematic(np.full(len(strata), size / len(strata)), strata, np.random.default_rng([seed, 3]))
+    aside = _systematic(
+        np.full(len(strata), size / len(strata)), strata, np.zeros(len(strata)), np.random.default_rng([seed, 3])
+    )
     return np.isin(np.arange(len(strata)), aside)

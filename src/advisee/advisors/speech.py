@@ -90,8 +90,8 @@ def _voice(samples: np.ndarray, peaks: np.ndarray, pitch: PitchRange) -> dict:
     call, loudest = parselmouth.praat.call, float(peaks.max())
     # Praat would search quiet frames for pitch at length, and then call them unvoiced for being quiet. It passes
     # over frames of zeros at once, and the outcome is the same.
-    reach = int(np.ceil(300 / pitch.floor))
-    audible = np.convolve(peaks > 0.6 * _PRAAT_SILENCE * loudest, np.ones(2 * reach + 1))[reach:-reach] > 0
+    reach = int(np.ceil(200 / pitch.floor))
+    audible = np.convolve(peaks > 0.8 * _PRAAT_SILENCE * loudest, np.ones(2 * reach + 1))[reach:-reach] > 0
     tracks, shakes = [], {"jitter": [], "shimmer": []}  # type: ignore[var-annotated]
     for start, end in _pieces(peaks):
         piece, top = samples[start * HOP : end and end * HOP].astype(float), float(peaks[start:end].max())

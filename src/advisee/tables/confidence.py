@@ -30,7 +30,7 @@ def probabilities(column: Column, role: str, scale: str | tuple[float, float] | 
         top = max(bare.filter(bare <= 20).unique())
         column.refuse(
             above_one,
-            "so it looks like a rating scale and not a probability. State its ends, as in --scale {role}=1-{top:g}.",
+            f"so it looks like a rating scale and not a probability. State its ends, as in --scale {role}=1-{top:g}.",
         )
     mixed = fractions and not small.any()
     return (values / 100).round(12).zip_with(marked | above_one, values) if mixed else (values / 100).round(12)
