@@ -1,6 +1,6 @@
 """How often each default test rejects at the 5% level: with no effect, and with a real one.
 
-Arguments: runs with no effect (4,000), and optionally one kind of log.
+Arguments: runs with no effect (4,000), and optionally one kind of log and one number of people.
 """
 
 import itertools
@@ -55,8 +55,10 @@ def rejections(kind, people, items, effect, runs):
     return table.group_by("test", maintain_order=True).agg(rate, *failed)
 
 
-def main(runs=4000, *kinds):
-    for size, kind in itertools.product(SIZES, kinds or ("choices", "ratings")):
+def main(runs=4000, only_kind=None, only_people=None):
+    for size, kind in itertools.product(SIZES, ("choices", "ratings")):
+        if only_kind not in (None, kind) or only_people not in (None, str(size[0])):
+            continue
         level, power = rejections(kind, *size, 0, int(runs)), rejections(kind, *size, EFFECT, int(runs) // 20)
         print(f"{kind}, {size[0]} people by {size[1]} items: {runs} runs with no effect, {int(runs) // 20} with one\n")
         show(level.join(power, "test", maintain_order="left"))

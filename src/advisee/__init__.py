@@ -22,6 +22,7 @@ _HOMES = {
     "workflows.inferring": ("mixed", "moderators"),
     "workflows.modelling": ("fit", "predict"),
     "workflows.planning": ("simulate",),
+    "workflows.studies": ("bots", "check", "export", "new", "serve"),
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names}
 __all__ = sorted(_MODULES)
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from advisee.workflows.inferring import mixed, moderators
     from advisee.workflows.modelling import fit, predict
     from advisee.workflows.planning import simulate
+    from advisee.workflows.studies import bots, check, export, new, serve
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
 import click
 
 import advisee
-from advisee.cli import advisors, analysis, planning
+from advisee.cli import advisors, analysis, planning, studies
 
 
 class _InOrderOfUse(click.Group):
@@ -13,7 +13,7 @@ class _InOrderOfUse(click.Group):
 
 app = _InOrderOfUse(
     "advisee",
-    commands=[*analysis.COMMANDS, *advisors.COMMANDS, *planning.COMMANDS],
+    commands=[*analysis.COMMANDS, *advisors.COMMANDS, *studies.COMMANDS, *planning.COMMANDS],
     help="Measure, explain and predict how people rely on AI advice.\n\nStart with: advisee analyze LOG -o DIR",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

@@ -8,8 +8,8 @@ import click
 from click import Argument, Option, Parameter
 
 import advisee
+from advisee.runtime import parallel
 from advisee.runtime.errors import InputError
-from advisee.runtime.parallel import workers
 
 
 def option(name: str, metavar: str, explanation: str, **settings: Any) -> Option:
@@ -81,11 +81,11 @@ PARALLEL = [
 ]
 
 
-def command(name: str, explanation: str, *parameters: Parameter) -> click.Command:
+def command(name: str, explanation: str, *parameters: Parameter, rows: bool = True) -> click.Command:
     """The command that calls `advisee.<name>` with the options given, and prints what it returns."""
 
-    def run(json: bool | None, jobs: int | None = None, cluster: str | None = None, **options: Any) -> None:
-        with workers(jobs, cluster):
+    def run(json: bool | None = None, jobs: int | None = None, cluster: str | None = None, **options: Any) -> None:
+        with parallel.workers(jobs, cluster):
             result = getattr(advisee, name)(**{key: value for key, value in options.items() if value is not None})
         if result is None:
             return
@@ -94,4 +94,4 @@ def command(name: str, explanation: str, *parameters: Parameter) -> click.Comman
         print(result.to_json() if json else result)
 
     as_json = flag("--json", "Print the rows as JSON, and nothing else on stdout.")
-    return click.Command(name, callback=run, params=[*parameters, as_json], help=explanation)
+    return click.Command(name, callback=run, params=[*parameters, *[as_json] * rows], help=explanation)

@@ -17,7 +17,7 @@ UNSTATED_CONFIDENCE = 0.75
 
 
 def draw_log(
-    make_crowd: Callable[[np.ndarray, np.random.Generator], Any],
+    make_crowd: Callable[[Sequence[str], np.random.Generator], Any],
     items: Items,
     *,
     conditions: Sequence[str],
@@ -38,7 +38,7 @@ def draw_log(
         raise InputError(f"{items.name} must hold choices between at least two labels.")
     rng = np.random.default_rng(seed)
     condition = np.arange(people) % len(conditions)
-    crowd, skill = make_crowd(np.array(conditions)[condition], rng), rng.normal(0.25, 0.1, people)
+    crowd, skill = make_crowd([conditions[at] for at in condition.tolist()], rng), rng.normal(0.25, 0.1, people)
     shown = _orders(table.height, people, trials, rng)
     advice, truth = (
         table[name].cast(pl.Enum(items.labels)).to_physical().to_numpy().astype(np.int16)

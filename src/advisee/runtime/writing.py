@@ -23,7 +23,9 @@ def check_target(path: Path, inputs: Iterable[object] = ()) -> None:
         raise InputError(f"{path} is not an ordinary file. Choose another output.")
     if any(isinstance(one, str | os.PathLike) and Path(one).exists() and path.samefile(one) for one in inputs):
         raise InputError(f"{path} is an input of this run and would be overwritten. Choose another output.")
-    if (path.parent / "study.toml").exists() and path.name.startswith(("study.", ".secret")):
+    has_run = (path.parent / ".secret").exists()
+    guarded = ("study.", ".secret", *(("items.", "explanations.") if has_run else ()))
+    if (path.parent / "study.toml").exists() and path.name.startswith(guarded):
         raise InputError(f"{path} belongs to a study and would be overwritten. Choose another output.")
 
 
@@ -72,6 +74,19 @@ def output_folder(path: PathLike, job: str, inputs: Iterable[object] = ()) -> It
             (scratch / name).replace(folder / name)
         for name in stale:
             (folder / name).unlink()
+
+
+@contextmanager
+def new_folder(path: PathLike) -> Iterator[Path]:
+    """A scratch folder, whose content moves into `path` if the block ends well. Nothing may be there yet."""
+    folder = Path(path)
+    if folder.is_dir() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Choose a new folder, so that nothing is overwritten.")
+    with _staging(folder) as scratch:
+        yield scratch
+        folder.mkdir(parents=True, exist_ok=True)
+        for entry in list(scratch.iterdir()):
+            entry.replace(folder / entry.name)
 
 
 def _read_manifest(folder: Path) -> dict[str, list[str]]:

@@ -17,8 +17,8 @@ from advisee.tables.reading import Source, header_key, read_table
 from advisee.tables.result import Rows, frame
 from advisee.tables.saving import save_table
 
-_WORTH_SHARING = 5_000_000
-"""Bytes of audio under which starting other processes costs more than it saves."""
+_BYTES_PER_PROCESS = 15_000_000
+"""Praat has threads of its own, so another process pays for its start only with about this much audio."""
 
 
 def _recordings(sources: Sequence[PathLike]) -> list[Path]:
@@ -74,7 +74,8 @@ def features(
     inputs = [*files, *(clips if isinstance(clips, list | tuple) else [clips])]
     if out is not None:
         check_target(Path(out), inputs)
-    jobs = -1 if sum(path.stat().st_size for path in files if path.is_file()) > _WORTH_SHARING else 1
+    size = sum(path.stat().st_size for path in files if path.is_file())
+    jobs = max(1, min(size // _BYTES_PER_PROCESS, os.cpu_count() or 1))
     found = dict(
         zip(files, parallel_map(partial(measure_file, pitch=pitch), files, "Measuring speech", jobs), strict=True)
     )

@@ -1,6 +1,6 @@
 """`simulate`: a log drawn from a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -24,7 +24,42 @@ from advisee.workflows.modelling import as_model
 Settings = Mapping[str, float]
 
 
-def named_or_saved(
+class Population:
+    """The people of a simulation: a named or saved model, its values in each condition, and how far people scatter."""
+
+    def __init__(
+        self,
+        model: Fitted | SavedModel | PathLike,
+        labels: Sequence[str],
+        parameters: Settings | None,
+        conditions: Mapping[str, Settings] | None,
+        spread: float,
+    ) -> None:
+        if not 0 <= spread <= 5:
+            raise InputError(f"--spread is {spread:g}, but it lies between 0 (identical people) and 5.")
+        self.spread, self.formula, saved = spread, *_named_or_saved(model, labels)
+        conditions = conditions or {name: {} for name in saved if name != ALL} or {ALL: {}}
+        self.values = {
+            name: parameter_values(self.formula, saved.get(name) or saved.get(ALL, {}), parameters or {}, own)
+            for name, own in conditions.items()
+        }
+
+    def crowd(self, conditions: Sequence[str], rng: np.random.Generator) -> Crowd:
+        """One person for each of these conditions."""
+        centres = {
+            one.name: np.array([self.values[name][one.name] for name in conditions]) for one in self.formula.parameters
+        }
+        return Crowd(self.formula, centres, len(conditions), self.spread, rng)
+
+    def describe(self, conditions: Iterable[str]) -> list[str]:
+        lines = [
+            f"  {name}: " + ", ".join(f"{key} = {value:.4g}" for key, value in self.values[name].items())
+            for name in conditions
+        ]
+        return [f"People scatter with a spread of {self.spread:g} around:", *lines]
+
+
+def _named_or_saved(
     model: Fitted | SavedModel | PathLike, labels: Sequence[str]
 ) -> tuple[Model, Mapping[str, Settings]]:
     """A model's formula, and its saved parameters by group if it has any."""
@@ -59,30 +94,18 @@ def simulate(
     `items` is an item table; without one, loans are generated. `parameters` sets values for everyone, `conditions`
     maps each condition to the values that differ in it, and `spread` is how much people differ.
     """
-    if not 0 <= spread <= 5:
-        raise InputError(f"--spread is {spread:g}, but it lies between 0 (identical people) and 5.")
     cases = read_items(simulated_loans(1000, seed) if items is None else items, "choices")
-    formula, saved = named_or_saved(model, cases.labels)
-    conditions = conditions or {name: {} for name in saved if name != ALL} or {ALL: {}}
-    values = {
-        name: parameter_values(formula, saved.get(name) or saved.get(ALL, {}), parameters or {}, own)
-        for name, own in conditions.items()
-    }
-
-    def crowd(condition: np.ndarray, rng: np.random.Generator) -> Crowd:
-        centres = {one.name: np.array([values[name][one.name] for name in condition]) for one in formula.parameters}
-        return Crowd(formula, centres, len(condition), spread, rng)
-
+    population = Population(model, cases.labels, parameters, conditions, spread)
+    names = list(population.values)
     log = draw_log(
-        crowd, cases, conditions=list(conditions), people=people, trials=trials, feedback=feedback, seed=seed
+        population.crowd, cases, conditions=names, people=people, trials=trials, feedback=feedback, seed=seed
     )
     if out is not None:
         save_table(log, out, [items, model])
-    notes = [
-        f"Simulated {count(log.height, 'trial')} by {count(people, 'person', 'people')}, with a spread of "
-        f"{spread:g} around:"
-    ]
-    notes += [
-        f"  {name}: " + ", ".join(f"{key} = {value:.4g}" for key, value in own.items()) for name, own in values.items()
-    ]
-    return Rows(log, notes)
+    return Rows(
+        log,
+        [
+            f"Simulated {count(log.height, 'trial')} by {count(people, 'person', 'people')}.",
+            *population.describe(names),
+        ],
+    )

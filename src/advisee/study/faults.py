@@ -1,0 +1,191 @@
+"""Faults in a study that its types alone cannot show, each with its place."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from advisee.runtime.errors import count, did_you_mean, listing
+from advisee.study.config import (
+    Attention,
+    Config,
+    Consent,
+    Inventory,
+    Question,
+    Quiz,
+    Survey,
+    Task,
+    Test,
+    Trials,
+    Tutorial,
+)
+from advisee.study.snapshot import Study, option_for
+from advisee.tables.cells import MISSING, label_key
+
+Place = tuple[str | int, ...]
+Fault = tuple[Place, str]
+MAX_TRIALS = 5000
+
+
+def locate(text: str, place: Place) -> str:
+    """`study.toml, line 31 (steps[4].count)`. Steps count from 1; the line is the nearest that can be found."""
+    lines, found = text.split("\n"), -1
+    for at, key in enumerate(place):
+        if isinstance(key, str):
+            name = rf"[\"']?{re.escape(key)}[\"']?"
+            following = place[at + 1] if at + 1 < len(place) else None
+            start = max(found, 0)
+            tables = [n for n in range(start, len(lines)) if re.match(rf"\s*\[\[(\w+\.)*{name}\]\]", lines[n])]
+            end = next(
+                (n for n in range(start + 1, len(lines)) if at and re.match(r"\s*\[\[steps\]\]", lines[n])), len(lines)
+            )
+            keys = [
+                n
+                for n in range(start, end)
+                if re.search(rf"(^\s*|[{{,]\s*){name}\s*=|^\s*\[(\w+\.)*{name}[.\]]", lines[n])
+            ]
+            found = (
+                tables[following] if isinstance(following, int) and following < len(tables) else next(iter(keys), found)
+            )
+    path = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in place).lstrip(".")
+    return "study.toml" + f", line {found + 1}" * (found >= 0) + f" ({path})" * bool(path)
+
+
+def place_of(config: Config, condition: str, step: int, name: str) -> Place:
+    """Where the setting that a block ends up with was made."""
+    if isinstance(config.steps[step], Trials) and name in config.steps[step].model_fields_set:
+        return ("steps", step, name)
+    return ("conditions", condition, name) if name in config.conditions[condition].model_fields_set else ("task", name)
+
+
+def _repeated(words: Sequence[str]) -> list[str]:
+    return [word for word, times in Counter(words).items() if times > 1]
+
+
+def _test_faults(test: Test | Question, place: Place) -> Iterator[Fault]:
+    options = test.options or []
+    if twice := _repeated(options):
+        yield (*place, "options"), f"{twice[0]} is listed twice."
+    key, wanted = ("answer", [test.answer]) if isinstance(test, Test) else ("eligible", test.eligible or [])
+    for word in (word for word in wanted if word not in options):
+        yield (*place, key), f"{word} is not among the options ({listing(options)})."
+    if isinstance(test, Question) and (test.type in ("choice", "likert")) != bool(options):
+        yield (*place, "options"), "Choice and likert questions need options, and the others take none."
+
+
+def config_faults(config: Config) -> Iterator[Fault]:
+    recruiting = config.recruiting
+    if recruiting.platform == "prolific" and not recruiting.codes:
+        yield ("recruiting",), "Prolific needs codes: finished, no_consent, failed_checks and screened_out."
+    if recruiting.codes and _repeated(list(recruiting.codes.model_dump().values())):
+        yield ("recruiting", "codes"), "The four completion codes must differ."
+    if all(condition.pilot for condition in config.conditions.values()):
+        yield ("conditions",), "At least one condition must not be a pilot."
+    keys = [label_key(name) for name in config.conditions]
+    for name, key in zip(config.conditions, keys, strict=True):
+        if keys.count(key) > 1 or key in (*MISSING, "all"):
+            yield ("conditions", name), "A log could not tell this name from another, or from a blank. Rename it."
+    for at, step in enumerate(config.steps):
+        for name in (name for name in step.conditions or () if name not in config.conditions):
+            yield ("steps", at, "conditions"), f"There is no condition {name}.{did_you_mean(name, config.conditions)}"
+        if isinstance(step, Attention):
+            yield from _test_faults(step, ("steps", at))
+        key = "checks" if isinstance(step, Trials) else "questions"
+        for number, test in enumerate(getattr(step, key) if isinstance(step, Trials | Quiz | Survey) else ()):
+            yield from _test_faults(test, ("steps", at, key, number))
+        if isinstance(step, Trials) and max(step.repeats, step.batches) > step.count:
+            yield ("steps", at, "count"), "A block cannot have more repeats, or more batches, than its count."
+    for condition in config.conditions:
+        yield from _flow_faults(config, condition)
+
+
+def _flow_faults(config: Config, condition: str) -> Iterator[Fault]:
+    steps = config.steps_for(condition)
+    blocks = [(at, step) for at, step in steps if isinstance(step, Trials)]
+    if not 0 < sum(step.count + step.repeats for _, step in blocks) <= MAX_TRIALS:
+        yield ("conditions", condition), f"The condition {condition} needs between 1 and {MAX_TRIALS:,} trials."
+    for number, (at, step) in enumerate(steps):
+        if isinstance(step, Consent) and any(earlier.type != "page" for _, earlier in steps[:number]):
+            yield ("steps", at), "Consent must come before anything is asked."
+    names = [one.name for _, step in steps if isinstance(step, Survey) for one in step.questions]
+    names += [name for _, step in steps if isinstance(step, Inventory) for name in {step.name, *step.scores}]
+    for name in _repeated([*names, "id"]):
+        yield ("steps",), f"The name {name} is taken. Give each question, scale and score its own."
+    for at, step in blocks:
+        task = config.task_for(condition, step)
+        if not task.question or bool(task.options) == bool(task.scale):
+            yield place_of(config, condition, at, "question"), "Trials need a question, and either options or a scale."
+        if task.scale and task.scale.low + task.scale.step > task.scale.high:
+            yield place_of(config, condition, at, "scale"), "The scale's high must be at least a step above its low."
+        if task.options and (len(task.options) < 2 or _repeated([label_key(option) for option in task.options])):
+            yield place_of(config, condition, at, "options"), "A choice needs two or more different options."
+        if (task.reward or task.penalty) and not config.bonus:
+            yield place_of(config, condition, at, "reward"), "Points need a [bonus] table, with points_per_unit."
+
+
+def content_faults(study: Study) -> Iterator[Fault]:
+    """Faults between the settings and the files that could be read."""
+    config = study.config
+    for at, step in enumerate(config.steps):
+        if isinstance(step, Inventory) and (
+            not isinstance(step.statements, str) or step.statements in study.content["lines"]
+        ):
+            size = len(study.statements(step))
+            for name, numbers in step.scores.items():
+                if wrong := [number for number in numbers if not 1 <= abs(number) <= size]:
+                    yield ("steps", at, "scores", name), f"There is no statement {abs(wrong[0])}: the scale has {size}."
+    for condition in config.conditions:
+        drawn: Counter[tuple[str, str | None]] = Counter()
+        for at, step in config.steps_for(condition):
+            task = study.task(condition, at)
+            if isinstance(step, Tutorial) and step.curves and not task.explanations:
+                yield ("steps", at, "curves"), "Showing the curves needs explanations in [task]."
+            if isinstance(step, Trials) and task.items in study.content["items"]:
+                drawn[task.items, task.subset] += step.count
+                if drawn[task.items, task.subset] > (size := len(study.pool(task))):
+                    subset = f" with subset {task.subset}" if task.subset else ""
+                    yield (
+                        ("steps", at, "count"),
+                        f"People need {drawn[task.items, task.subset]:,} different items, but {task.items} has "
+                        f"{size:,}{subset}.",
+                    )
+                for name, problem in _item_faults(study, task):
+                    yield place_of(config, condition, at, name), problem
+
+
+def _item_faults(study: Study, task: Task) -> Iterator[tuple[str, str]]:
+    items, advised = [study.item(task, name) for name in study.pool(task)], task.advice != "none"
+    needs: dict[str, tuple[str, object]] = {
+        "advice": ("advice", advised),
+        "truth": ("feedback" if task.feedback else "reward", task.feedback or task.reward or task.penalty),
+    }
+    needs["advice_confidence"] = ("show_confidence", advised and task.show_confidence and task.options)
+    for column, (setting, needed) in needs.items():
+        if needed and (blank := [item["item"] for item in items if item.get(column) is None]):
+            yield (
+                setting,
+                f"This needs {column} for every item, and {task.items} lacks it for {count(len(blank), 'item')}: "
+                f"{listing(blank, 3)}.",
+            )
+    for column in ("advice", "truth"):
+        values = {item[column] for item in items if item.get(column) is not None}
+        if task.options and (odd := sorted(str(value) for value in values if option_for(task, str(value)) is None)):
+            yield "options", f"{task.items} has the {column} {listing(odd, 3)}, which is not among the options."
+        if (
+            task.scale
+            and column == "truth"
+            and any(isinstance(value, str) or not task.scale.low <= value <= task.scale.high for value in values)
+        ):
+            yield "scale", f"{task.items} has a truth outside the scale: it runs from {min(values)} to {max(values)}."
+    columns = {column for item in items for column in item}
+    features = [column.removeprefix("item_") for column in columns if column.startswith("item_")]
+    for name in (name for name in task.features or () if name not in features and items):
+        yield "features", f"{task.items} has no column item_{name}.{did_you_mean(name, features)}"
+    if items and not (columns & {"text", "file"} or (features and task.show_features)):
+        yield "items", f"{task.items} gives nothing to show. It needs item_* columns, text or file."
+    if (
+        items
+        and advised
+        and task.show_explanation
+        and not any(column.startswith("contribution_") for column in columns)
+    ):
+        yield "show_explanation", f"{task.items} has no contribution_* columns. The glass-box advisor makes them."

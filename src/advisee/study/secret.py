@@ -1,0 +1,23 @@
+"""The secret that opens the researcher's page."""
+
+import secrets
+from pathlib import Path
+
+from advisee.runtime.errors import InputError
+from advisee.runtime.writing import output_file
+
+
+def read_secret(folder: Path, create: bool = False) -> str:
+    file = folder / ".secret"
+    if create and not file.exists():
+        with output_file(file) as scratch:
+            scratch.touch(0o600)
+            scratch.write_text(secrets.token_urlsafe(24) + "\n", encoding="ascii")
+    if not file.exists():
+        raise InputError(
+            f"{folder} has no .secret yet. Serve the study first, or copy that file from the server's folder."
+        )
+    secret = file.read_text(encoding="ascii", errors="replace").strip()
+    if len(secret) < 16 or not secret.isascii():
+        raise InputError(f"{file} must hold 16 or more plain characters. Delete it to get a new secret.")
+    return secret

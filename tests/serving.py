@@ -1,0 +1,155 @@
+"""A study served by a real process on loopback, and ways to take part in it."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+from helpers import ADVISEE
+
+import advisee
+
+SMALL = """
+format = 1
+id = "test"
+title = "A small study"
+[recruiting]
+platform = "prolific"
+codes = { finished = "DONE1", no_consent = "NOPE1", failed_checks = "FAIL1", screened_out = "SCRN1" }
+[bonus]
+start = 20
+points_per_unit = 100
+[task]
+question = "Which is it?"
+options = { cat = "A cat", dog = "A dog" }
+advice = "after"
+comment = true
+reward = 10
+penalty = 20
+[conditions.a]
+[conditions.b]
+[[steps]]
+type = "consent"
+page = "consent.md"
+[[steps]]
+type = "trials"
+count = 3
+"""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def write_study(folder, toml=SMALL):
+    """Item n has the truth cat when n is even, and the advice is wrong when n is a multiple of 3."""
+    folder.mkdir(exist_ok=True)
+    labels = ("cat", "dog")
+    rows = [f"secret{n},{labels[(n + (n % 3 == 0)) % 2]},0.{70 + n},{labels[n % 2]},{n}\n" for n in range(20)]
+    (folder / "items.csv").write_text("item,advice,advice_confidence,truth,item_number\n" + "".join(rows))
+    (folder / "consent.md").write_text("# Consent\n\nA test. <script>alert(1)</script>")
+    (folder / "study.toml").write_text(toml)
+    return folder
+
+
+class Postgres:
+    """A cluster of its own, which a test may stop."""
+
+    def __init__(self, programs):
+        self.programs, self.home, self.port, self.made = programs, Path(tempfile.mkdtemp()), free_port(), 0
+        self.user = "postgres" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(self.home, self.user)
+        self.run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync")
+        self.start()
+
+    def run(self, program, *arguments):
+        subprocess.run(
+            [self.programs / program, *arguments], cwd=self.home, user=self.user, check=True, capture_output=True
+        )
+
+    def start(self):
+        self.run(
+            "pg_ctl", "-D", "data", "-l", "log", "-w", "-o", f"-p {self.port} -h 127.0.0.1 -k {self.home}", "start"
+        )
+
+    def stop(self):
+        self.run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
+
+    def new_database(self):
+        self.made += 1
+        self.run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", f"study{self.made}")
+        return f"postgresql://postgres@127.0.0.1:{self.port}/study{self.made}"
+
+
+class Server:
+    def __init__(self, folder, database=None, workers=1):
+        self.folder, self.database, self.workers, port = folder, database, workers, free_port()
+        self.url, self.http = f"http://127.0.0.1:{port}", httpx.Client(timeout=30, trust_env=False)
+        self.command = [*ADVISEE, "serve", str(folder), "--port", str(port), "--workers", str(workers)]
+        self.command += ["--database", database] if database else []
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen(self.command, stdout=subprocess.PIPE, text=True, start_new_session=True)
+        self.said = ""
+        while "Ctrl+C" not in self.said:
+            line = self.process.stdout.readline()
+            assert line, f"the server did not start: {self.said}"
+            self.said += line
+        self.secret = re.search(r"admin#(\S+)", self.said)[1]
+        self.http.get(self.url).raise_for_status()
+
+    def kill(self):
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        self.process.stdout.close()
+        time.sleep(0.2 * (self.workers > 1))
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    def post(self, name, **body):
+        return self.http.post(f"{self.url}/api/{name}", json=body)
+
+    def admin(self, name, **body):
+        return self.http.post(f"{self.url}/api/{name}", json=body, headers={"authorization": f"Bearer {self.secret}"})
+
+    def link(self, name):
+        return f"{self.url}/?PROLIFIC_PID={name}&STUDY_ID=s&SESSION_ID=session-{name}"
+
+    def export(self, **options):
+        return advisee.export(self.folder, self.folder.parent / "export", database=self.database, **options)
+
+
+class Visitor:
+    def __init__(self, server, name=None, **query):
+        self.server = server
+        begun = server.post(
+            "start", **({"PROLIFIC_PID": name, "SESSION_ID": f"session-{name}"} if name else {}) | query
+        ).json()
+        self.token, self.view = begun.get("token"), begun["view"]
+
+    def send(self, **values):
+        """Unless told otherwise, the first option of every required choice."""
+        first = {field["name"]: field["options"][0][0] for field in self.view["fields"] if not field.get("optional")}
+        return self.server.post("answer", token=self.token, turn=self.view["turn"], values=first | values, seconds=1.5)
+
+    def answer(self, **values):
+        self.view = self.send(**values).raise_for_status().json()["view"]
+        return self
+
+    def finish(self):
+        while not self.view.get("ended"):
+            self.answer()
+        return self

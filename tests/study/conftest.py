@@ -1,0 +1,45 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from serving import SMALL, Postgres, Server, write_study
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), *filter(None, [shutil.which("initdb")])]
+    if not found:
+        pytest.skip("PostgreSQL is not installed")
+    cluster = Postgres(Path(found[-1]).parent)
+    yield cluster
+    cluster.stop()
+    shutil.rmtree(cluster.home)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request):
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Serves a study, given as its folder or as its study.toml."""
+    servers = []
+
+    def start(study=SMALL, database=None, workers=1):
+        servers.append(
+            Server(study if isinstance(study, Path) else write_study(tmp_path / "study", study), database, workers)
+        )
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context()
+    context.set_default_timeout(20_000)
+    yield context.new_page()
+    context.close()

@@ -1,0 +1,192 @@
+"""Nothing lost and nothing twice, on both databases."""
+
+import itertools
+import json
+import random
+import resource
+import shutil
+import sqlite3
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+import sqlalchemy as sql
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from serving import SMALL, Visitor, write_study
+
+import advisee
+from advisee.study import database as tables
+
+
+def stored(server):
+    engine = tables.connect(server.folder, server.database, create=False)
+    with engine.connect() as connection:
+        rows = connection.execute(
+            sql.select(tables.people.c.token, tables.answers.c.turn, tables.answers.c.content).join(tables.answers)
+        ).all()
+    engine.dispose()
+    return {(token, turn): json.loads(content) for token, turn, content in rows}
+
+
+def test_no_acknowledged_answer_is_lost_in_twenty_kills(launch, database):
+    server, names, acknowledged = launch(SMALL, database), itertools.count(), {}
+    stop, broken = threading.Event(), []
+
+    def take_part():
+        name = next(names)
+        while not stop.is_set():
+            try:
+                visitor = Visitor(server, f"n{name}")
+                while not visitor.view.get("ended"):
+                    turn = visitor.view["turn"]
+                    values = {"comment": f"{random.random()}"} if visitor.view["kind"] == "final" else {}
+                    reply = visitor.send(**values).json()
+                    visitor.view = reply["view"]
+                    if reply["stored"]:
+                        acknowledged[visitor.token, turn] = values
+                name = next(names)
+            except httpx.TransportError:
+                broken.append(name)
+                time.sleep(0.1)
+
+    with ThreadPoolExecutor(8) as pool:
+        players = [pool.submit(take_part) for _ in range(8)]
+        try:
+            for kill in range(20):
+                before, deadline = len(acknowledged), time.monotonic() + 30
+                while len(acknowledged) < before + 20 + kill and time.monotonic() < deadline:
+                    time.sleep(0.005)
+                server.restart()
+        finally:
+            stop.set()
+    assert [player.exception() for player in players] == [None] * 8
+    kept = stored(server)
+    assert len(acknowledged) > 400 and len(broken) > 20
+    assert all(values.items() <= kept[key].items() for key, values in acknowledged.items())
+
+
+def test_simultaneous_copies_of_an_answer_store_one_across_workers(launch, database):
+    server = launch(SMALL, database, workers=2)
+    visitor = Visitor(server, "twice").answer()
+    with ThreadPoolExecutor(12) as pool:
+        replies = list(pool.map(lambda at: visitor.send(answer=("cat", "dog")[at % 2]).json(), range(12)))
+    (winner,) = [at for at, reply in enumerate(replies) if reply["stored"]]
+    assert all(reply["view"] == replies[0]["view"] for reply in replies)
+    assert stored(server)[visitor.token, 1] == {"answer": ("cat", "dog")[winner % 2]} and len(stored(server)) == 2
+
+
+def test_simultaneous_arrivals_stay_balanced_within_the_quota(launch, database):
+    server = launch(
+        SMALL.replace("[conditions.a]", "[conditions.a]\nplaces = 20").replace(
+            "[conditions.b]", "[conditions.b]\nplaces = 20"
+        ),
+        database,
+        workers=2,
+    )
+    advisee.bots(server.url, server.folder, people=3)
+    server.admin("start", condition="a").raise_for_status()
+    with ThreadPoolExecutor(16) as pool:
+        first = list(pool.map(lambda at: Visitor(server, f"n{at // 2}"), range(60)))
+        assert Counter(server.export().details["people"]["condition"]) == {"a": 15, "b": 15}
+        later = list(pool.map(lambda at: Visitor(server, f"m{at}"), range(20)))
+    assert len({visitor.token for visitor in first}) == 30
+    assert sum(visitor.view["title"] == "The study is full" for visitor in later) == 10
+
+
+def test_a_drop_outs_place_goes_to_someone_else_and_they_may_still_finish(launch, database):
+    toml = SMALL.replace("[conditions.a]\n[conditions.b]", "[conditions.a]\nplaces = 2").replace(
+        "[bonus]", "drop_out_minutes = 0.05\n[bonus]"
+    )
+    server = launch(toml, database)
+    Visitor(server, "done").finish()
+    gone = Visitor(server, "gone").answer()
+    assert Visitor(server, "early").token is None
+    time.sleep(3.2)
+    assert Visitor(server, "next").token
+    assert Visitor(server, "late").token is None
+    assert gone.finish().view["exit"]["code"] == "DONE1"
+
+
+def test_an_edit_changes_nothing_for_those_who_began(launch, database):
+    server = launch(SMALL, database)
+    early = Visitor(server, "early").answer().answer()
+    items = server.folder / "items.csv"
+    items.write_text(items.read_text().replace("cat", "x").replace("dog", "cat").replace("x", "dog"))
+    (server.folder / "study.toml").write_text(SMALL.replace("count = 3", "count = 2"))
+    server.restart()
+    assert "1 person began under another" in server.said
+    assert Visitor(server, "early").view == early.view
+    early.finish(), Visitor(server, "late").finish()
+    result = server.export()
+    assert result.table["study_version"].to_list() == [1, 1, 1, 2, 2] and "edited while it ran" in repr(result)
+    for version, number, truth in result.table.select("study_version", "item_number", "truth").rows():
+        assert truth == ("cat", "dog")[(int(number) + version - 1) % 2]
+
+
+def test_a_full_disk_gives_a_retry(launch):
+    server = launch()
+    visitor = Visitor(server, "a").answer()
+    limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1, limits[1]))
+    assert visitor.send().status_code == 503
+    assert server.post("start", PROLIFIC_PID="b").status_code == 503
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+    assert len(stored(server)) == 1
+    assert visitor.send().json()["stored"] and len(stored(server)) == 2
+
+
+def test_a_database_outage_gives_a_retry(launch, postgres):
+    server = launch(SMALL, postgres.new_database())
+    visitor = Visitor(server, "a").answer()
+    postgres.stop()
+    try:
+        assert [visitor.send().status_code for _ in range(2)] == [503, 503]
+    finally:
+        postgres.start()
+    assert visitor.send().json()["stored"] and len(stored(server)) == 2
+
+
+def test_migrations_make_the_tables_that_the_code_expects(tmp_path, database):
+    engine = tables.connect(tmp_path, database, create=True)
+    with engine.connect() as connection:
+        assert (
+            compare_metadata(
+                MigrationContext.configure(connection, opts={"version_table": "advisee_format"}), tables.schema
+            )
+            == []
+        )
+        durable = "PRAGMA synchronous" if database is None else "SHOW synchronous_commit"
+        assert connection.exec_driver_sql(durable).scalar() in (2, "on")
+    engine.dispose()
+
+
+@pytest.fixture
+def first_format(tmp_path):
+    folder = write_study(tmp_path / "study")
+    with sqlite3.connect(folder / "study.db") as connection:
+        connection.executescript((Path(__file__).parents[1] / "expected" / "study-v1.sql").read_text())
+    connection.close()
+    return folder
+
+
+def test_a_database_of_the_first_format_opens_whole(first_format, launch):
+    server = launch(first_format)
+    assert Visitor(server, "halfway").view["turn"] == 3
+    Visitor(server, "halfway").finish()
+    assert server.export().table["final"].to_list() == ["cat"] * 6
+
+
+def test_a_newer_database_or_another_studys_is_refused(first_format, tmp_path):
+    other = shutil.copytree(first_format, tmp_path / "other")
+    (other / "study.toml").write_text(SMALL.replace('id = "test"', 'id = "other"'))
+    with pytest.raises(advisee.InputError, match="belongs to the study with id test"):
+        advisee.serve(other, port=0)
+    with sqlite3.connect(first_format / "study.db") as connection:
+        connection.execute("UPDATE advisee_format SET version_num = '9999'")
+    with pytest.raises(advisee.InputError, match="newer Advisee"):
+        advisee.export(first_format, tmp_path / "out")

@@ -1,0 +1,167 @@
+"""What a participant is sent, what they can reach, and what the researcher gets."""
+
+import csv
+import io
+import json
+import zipfile
+
+import pytest
+from serving import SMALL, Visitor
+
+import advisee
+
+GATED = SMALL.replace(
+    "count = 3", 'count = 1\nchecks = [{ prompt = "Pick y", options = ["x", "y"], answer = "y" }]'
+).replace(
+    '[[steps]]\ntype = "trials"',
+    """[[steps]]
+type = "survey"
+questions = [{ name = "adult", prompt = "Over 18?", options = ["yes", "no"], eligible = ["yes"] }]
+[[steps]]
+type = "quiz"
+attempts = 2
+questions = [{ prompt = "1 + 1?", options = [3, 2], answer = 2 }]
+[[steps]]
+type = "scale"
+name = "trait"
+statements = ["one", "two", "three"]
+options = ["low", "mid", "high", "top"]
+scores = { calm = [1, -2, 3] }
+[[steps]]
+type = "trials\"""",
+)
+
+
+def test_advice_truth_and_code_come_only_when_due(launch):
+    server = launch(SMALL.replace("comment = true", "feedback = true"))
+    visitor, seen = Visitor(server, "a").answer(), []
+    while not visitor.view.get("ended"):
+        shown = json.dumps(visitor.view["blocks"])
+        seen.append(
+            (visitor.view["kind"], '"advice"' in shown, "right answer" in shown, "cat" in shown or "dog" in shown)
+        )
+        assert not any(word in json.dumps(visitor.view) for word in ("secret", "truth", "DONE1"))
+        visitor.answer()
+    assert seen == [("initial", False, False, False), ("final", True, False, True), ("feedback", True, True, True)] * 3
+    assert visitor.view["exit"]["link"] == "https://app.prolific.com/submissions/complete?cc=DONE1"
+
+
+def test_each_ending_has_its_code_and_only_the_finished_are_in_the_log(launch, database):
+    server = launch(GATED, database)
+    endings = {
+        "NOPE1": Visitor(server, "a").answer(consent="no"),
+        "SCRN1": Visitor(server, "b").answer().answer(adult="no"),
+        "FAIL1": Visitor(server, "c").answer().answer().answer(q1="2").finish(),
+        "DONE1": Visitor(server, "d")
+        .answer()
+        .answer()
+        .answer()
+        .answer(q1="2")
+        .answer(trait_1=4, trait_2=1, trait_3=2)
+        .answer(answer="y")
+        .finish(),
+    }
+    assert {code: visitor.view["exit"]["code"] for code, visitor in endings.items()} == {code: code for code in endings}
+    failing = Visitor(server, "e").answer().answer().answer()
+    assert failing.view["wrong"] == ["q1"] and failing.answer().view["exit"]["code"] == "SCRN1"
+    Visitor(server, "f").answer()
+    result = server.export()
+    assert result.table.select("person_calm", "person_adult").rows() == [(pytest.approx(10 / 3), "yes")]
+    assert "1 no consent, 2 screened out, 1 failed checks, 1 active" in repr(result)
+    assert server.export(include_unfinished=True).table["status"].to_list() == ["failed_checks", "finished"]
+
+
+def test_bonuses_are_listed_once_and_ids_stay_out_of_the_data(launch, database):
+    server = launch(SMALL, database)
+    out = server.folder.parent / "export"
+    for at in range(12):
+        Visitor(server, f"worker{at}").answer().answer().answer(comment="=1+1, é").finish()
+    advisee.bots(server.url, server.folder, people=2)
+    result = server.export()
+    right = result.table.group_by("person", maintain_order=True).agg("truth")["truth"].list.count_matches("cat")
+    expected = [f"worker{at},{(20 + 10 * n - 20 * (3 - n)) / 100:.2f}" for at, n in enumerate(right) if n > 1]
+    assert (out / "bonuses.csv").read_text().splitlines() == expected != []
+    assert result.details["people"]["bonus"].min() == 0 and result.details["people"].height == 12
+    assert not any("worker" in (out / name).read_text() for name in ("trials.csv", "people.csv"))
+    text = (out / "trials.csv").read_bytes()
+    assert (
+        text.startswith(b"\xef\xbb\xbf") and next(csv.DictReader(io.StringIO(text.decode())))["comment"] == "'=1+1, é"
+    )
+    assert advisee.read_log(out / "trials.csv").trials["comment"].drop_nulls()[0] == "=1+1, é"
+    assert server.export(include_tests=True).details["people"].height == 14
+    assert (out / "bonuses.csv").read_text() == "" and (
+        out / "already-listed" / "list-1.csv"
+    ).read_text().splitlines() == expected
+
+
+def test_one_participation_and_no_way_into_anothers(launch):
+    server = launch()
+    owner = Visitor(server, "owner").answer()
+    for session in ("another", ""):
+        assert Visitor(server, PROLIFIC_PID="owner", SESSION_ID=session).view["title"] == "You have taken part before"
+    assert server.post("answer", token="x" * 32, turn=1, values={"answer": "cat"}).status_code == 404
+    assert server.post("answer", token=owner.token, turn=5, values={"answer": "cat"}).json() == {
+        "view": owner.view,
+        "stored": False,
+    }
+    assert [server.post(f"admin/{action}").status_code for action in ("overview", "export", "pause", "delete")] == [
+        401
+    ] * 4
+    for path in ("items.csv", "study.db", ".secret", "media/..%2Fitems.csv", "static/..%2Fconfig.py"):
+        assert server.http.get(f"{server.url}/{path}").status_code == 404
+
+
+def test_bad_requests_are_refused_and_store_nothing(launch):
+    server = launch()
+    visitor = Visitor(server, "a").answer()
+    for values in ({"answer": "bird"}, {"answer": None}, {"answer": ["cat"]}, {"truth": "cat"}):
+        assert visitor.send(**values).status_code == 422
+    for body, status in (
+        (b"[" * 100_000, 400),
+        (b"x" * 300_000, 413),
+        (b"[]", 400),
+        (b'{"token": "\\ud800"}', 400),
+        (b"{}", 404),
+    ):
+        assert server.http.post(f"{server.url}/api/answer", content=body).status_code == status
+    assert Visitor(server, "a").view == visitor.view
+
+
+def test_a_flood_from_one_person_spares_the_classroom(launch):
+    server = launch()
+    pest = Visitor(server, "pest")
+    assert 429 in {pest.send(consent="maybe").status_code for _ in range(150)}
+    assert all(Visitor(server, f"pupil{at}").answer().view["turn"] == 1 for at in range(120))
+
+
+def test_mturk_previews_store_nothing_and_submit_only_to_mturk(launch):
+    server = launch(SMALL.replace('"prolific"', '"mturk"'))
+    assert "Accept the HIT" in json.dumps(Visitor(server, assignmentId="ASSIGNMENT_ID_NOT_AVAILABLE").view)
+    hit = {"assignmentId": "A1", "workerId": "W1", "hitId": "H1"}
+    assert Visitor(server, **hit, turkSubmitTo="https://www.mturk.com.example").token is None
+    way_out = Visitor(server, **hit, turkSubmitTo="https://workersandbox.mturk.com/").finish().view["exit"]
+    assert (way_out["form"], way_out["fields"]["assignmentId"]) == (
+        "https://workersandbox.mturk.com/mturk/externalSubmit",
+        "A1",
+    )
+    assert server.export().details["people"].height == 1
+
+
+def test_pause_overview_export_and_delete(launch, database):
+    server = launch(SMALL, database)
+    kept, leaver = (
+        Visitor(server, "kept").finish(),
+        Visitor(server, "leaver").answer().answer().answer(comment="private words"),
+    )
+    overview = server.admin("admin/pause", paused=True).json()
+    assert sorted((row["finished"], row["active"]) for row in overview["conditions"]) == [(0, 1), (1, 0)]
+    assert Visitor(server, "new").view["title"] == "The study is paused" and leaver.send().json()["stored"]
+    server.admin("admin/pause", paused=False)
+    assert server.admin("admin/delete", person="leaver").status_code == 200
+    assert leaver.send().status_code == 404 and Visitor(server, "leaver").token is None
+    assert not any(
+        b"private words" in file.read_bytes() or b"leaver" in file.read_bytes()
+        for file in server.folder.glob("study.db*")
+    )
+    archive = zipfile.ZipFile(io.BytesIO(server.admin("admin/export").content))
+    assert len(archive.read("people.csv").splitlines()) == 2 and Visitor(server, "kept").view == kept.view
