@@ -7,7 +7,7 @@ from serving import SMALL, Postgres, Server, write_study
 
 @pytest.fixture(scope="session")
 def postgres():
-    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), *filter(None, [shutil.which("initdb")])]
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [*filter(None, [shutil.which("initdb")])]
     if not found:
         pytest.skip("PostgreSQL is not installed")
     cluster = Postgres(Path(found[-1]).parent)

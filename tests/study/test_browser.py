@@ -135,8 +135,10 @@ def test_every_interruption_resumes_at_the_same_trial(launch, page, browser, dat
 def test_it_works_in_a_frame_with_no_cookies_or_storage(launch, page, tmp_path):
     server = launch(SMALL.replace('"prolific"', '"link"'))
     page.add_init_script(
-        """for (const [owner, name] of [[document, "cookie"], [window, "localStorage"], [window, "sessionStorage"], [window, "indexedDB"]])
-             Object.defineProperty(owner, name, { get() { throw Error("blocked") }, set() { throw Error("blocked") } })"""
+        """const blocked = () => { throw Error("blocked") };
+        Object.defineProperty(document, "cookie", { get: blocked, set: blocked });
+        for (const name of ["localStorage", "sessionStorage", "indexedDB"])
+          Object.defineProperty(window, name, { get: blocked });"""
     )
     (tmp_path / "host.html").write_text(f'<iframe src="{server.url}/?id=seat7" width="600" height="700"></iframe>')
     page.goto((tmp_path / "host.html").as_uri())
