@@ -41,7 +41,9 @@ def worker_app() -> Starlette:
     path, database, version = json.loads(os.environ[_HANDOVER])
     store = Store(connect(Path(path), database, False))
     site = Site(store.serve_version(version), Sessions(store, version), Path(path) / MEDIA, read_secret(Path(path)))
+    # A full collection walks every open connection and session, and nobody is answered meanwhile.
     gc.freeze()
+    gc.set_threshold(20_000, 10, 50)
     return make_app(site, admin_routes(site))
 
 

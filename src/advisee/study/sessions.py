@@ -2,21 +2,20 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 from pydantic_core import to_json
 
+from advisee.study.batches import Batches
 from advisee.study.flow import ACTIVE, Person, State, advance, replay
 from advisee.study.forms import check_answer
-from advisee.study.recruiting import Arrival
-from advisee.study.store import Store, Write
+from advisee.study.recruiting import NoEntryError
+from advisee.study.store import Entry, Store, Write
 from advisee.study.views import View, fixed_part, view_of
 
-T = TypeVar("T")
-_GATHER_SECONDS = 0.004
 _REMEMBERED = 10_000
 
 
@@ -38,12 +37,9 @@ class Sessions:
     def __init__(self, store: Store, version: int) -> None:
         self.store, self.version = store, version
         self._known: dict[str, Session] = {}
-        self._waiting: list[tuple[Write, asyncio.Future[bool]]] = []
-        self._flusher: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1, "database")
-
-    async def _call(self, work: Callable[..., T], *arguments: Any) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+        self._commit = Batches(store.write, self._thread)
+        self._enrol = Batches(partial(store.enrol, version), self._thread)
 
     def _remember(self, session: Session) -> Session:
         if len(self._known) >= _REMEMBERED:
@@ -54,16 +50,15 @@ class Sessions:
     def forget(self) -> None:
         self._known.clear()
 
-    async def enter(
-        self, arrival: Arrival, role: str, pilot: bool, condition: str | None = None, seed: int | None = None
-    ) -> Session:
-        found = await self._call(self.store.enrol, self.version, arrival, role, pilot, condition, seed)
+    async def enter(self, entry: Entry) -> Session:
+        if isinstance(found := await self._enrol(entry), NoEntryError):
+            raise found
         return (
             await self.resume(found) if isinstance(found, str) else self._remember(Session(found, State(), time.time()))
         )
 
     async def resume(self, token: str) -> Session:
-        if (found := await self._call(self.store.load, token)) is None:
+        if (found := await asyncio.wrap_future(self._thread.submit(self.store.load, token))) is None:
             self._known.pop(token, None)
             raise UnknownTokenError
         return self._remember(Session(found[0], replay(*found)))
@@ -94,24 +89,3 @@ class Sessions:
         if after.status != ACTIVE:
             self._known.pop(token, None)
         return view_of(person, after), True
-
-    def _commit(self, write: Write) -> asyncio.Future[bool]:
-        done = asyncio.get_running_loop().create_future()
-        self._waiting.append((write, done))
-        if self._flusher is None or self._flusher.done():
-            self._flusher = asyncio.create_task(self._flush())
-        return done
-
-    async def _flush(self) -> None:
-        while self._waiting:
-            await asyncio.sleep(_GATHER_SECONDS)
-            batch, self._waiting = self._waiting, []
-            try:
-                stored = await self._call(self.store.write, [write for write, _ in batch])
-            except Exception as error:
-                for _, done in (entry for entry in batch if not entry[1].done()):
-                    done.set_exception(error)
-                continue
-            for (_, done), outcome in zip(batch, stored, strict=True):
-                if not done.done():
-                    done.set_result(outcome)

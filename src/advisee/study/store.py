@@ -4,7 +4,7 @@ import hmac
 import json
 import secrets
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,14 +31,24 @@ _WAS_DELETED = deleted.select().where(deleted.c.fingerprint == _given("fingerpri
 _ANSWERS_OF = sql.select(answers.c.content).where(answers.c.person == _given("who")).order_by(answers.c.turn)
 _HOLDS_PLACE = (people.c.status == FINISHED) | ((people.c.status == ACTIVE) & (people.c.seen > _given("since")))
 _PLACES = (
-    sql.select(people.c.condition, sql.func.count())
-    .where(people.c.role == _given("role"), _HOLDS_PLACE)
-    .group_by(people.c.condition)
+    sql.select(people.c.role, people.c.condition, sql.func.count())
+    .where(_HOLDS_PLACE)
+    .group_by(people.c.role, people.c.condition)
 )
 _TAKEN_PART = (
     "You have taken part before",
     "Each person can take part once. If you did not finish, open the link that you first used.",
 )
+
+
+class Entry(NamedTuple):
+    """To take part. Only a test may name its condition and seed."""
+
+    arrival: Arrival
+    role: str
+    pilot: bool
+    condition: str = ""
+    seed: int | None = None
 
 
 class Write(NamedTuple):
@@ -118,49 +128,44 @@ class Store:
     def _fingerprint(self, platform_id: str) -> str:
         return hmac.digest(self._key, platform_id.encode(), "sha256").hex()
 
-    def enrol(
-        self,
-        version: int,
-        arrival: Arrival,
-        role: str,
-        pilot: bool,
-        condition: str | None = None,
-        seed: int | None = None,
-    ) -> Person | str:
-        """A new person, or the token of one who is coming back."""
+    def enrol(self, version: int, batch: Sequence[Entry]) -> list[Person | str | NoEntryError]:
+        """For each request, in one commit: a new person, the token of one who is coming back, or a refusal."""
         study, now = self._versions[version], time.time()
+        outcomes: list[Person | str | NoEntryError] = []
         with self.locked() as (connection, paused):
-            if known := connection.execute(_BY_PLATFORM, {"role": role, "id": arrival.platform_id}).first():
-                if known.session and not hmac.compare_digest(known.session, arrival.session):
-                    raise NoEntryError(*_TAKEN_PART)
-                return known.token
-            if (
-                role == "participant"
-                and connection.execute(_WAS_DELETED, {"fingerprint": self._fingerprint(arrival.platform_id)}).first()
+            taken: dict[str, Counter[str]] = defaultdict(Counter)
+            for role, condition, number in connection.execute(
+                _PLACES, {"since": now - 60 * study.config.recruiting.drop_out_minutes}
             ):
+                taken[role][condition] = number
+            for request in batch:
+                try:
+                    if token := self._returning(connection, request, paused):
+                        outcomes.append(token)
+                        continue
+                    condition = request.condition or _emptiest(study, taken[request.role], request.role, request.pilot)
+                except NoEntryError as refusal:
+                    outcomes.append(refusal)
+                    continue
+                taken[request.role][condition] += 1
+                outcomes.append(_add_person(connection, study, version, request._replace(condition=condition)))
+        return outcomes
+
+    def _returning(self, connection: sql.Connection, request: Entry, paused: bool) -> str | None:
+        """The token of someone who has begun. Raises for someone who may not begin."""
+        arrival, is_participant = request.arrival, request.role == "participant"
+        if known := connection.execute(_BY_PLATFORM, {"role": request.role, "id": arrival.platform_id}).first():
+            if known.session and not hmac.compare_digest(known.session, arrival.session):
                 raise NoEntryError(*_TAKEN_PART)
-            if role == "participant" and paused:
-                raise NoEntryError(
-                    "The study is paused", "It is not taking new people just now. Please try again later."
-                )
-            since = now - 60 * study.config.recruiting.drop_out_minutes
-            condition = condition or _emptiest(
-                study, dict(connection.execute(_PLACES, {"role": role, "since": since}).all()), role, pilot
-            )
-            seed = secrets.randbits(48) if seed is None else seed
-            person = Person(
-                "p" + secrets.token_hex(6),
-                secrets.token_urlsafe(24),
-                role,
-                condition,
-                make_plan(study, condition, seed),
-                arrival.submission,
-                study,
-            )
-            row = {name: getattr(person, name) for name in ("id", "token", "role", "condition", "plan", "submission")}
-            row |= {"platform_id": arrival.platform_id, "session": arrival.session, "version": version, "seed": seed}
-            connection.execute(_ADD_PERSON, row | {"status": ACTIVE, "started": now, "seen": now})
-            return person
+            return known.token
+        if (
+            is_participant
+            and connection.execute(_WAS_DELETED, {"fingerprint": self._fingerprint(arrival.platform_id)}).first()
+        ):
+            raise NoEntryError(*_TAKEN_PART)
+        if is_participant and paused:
+            raise NoEntryError("The study is paused", "It is not taking new people just now. Please try again later.")
+        return None
 
     def write(self, batch: Sequence[Write]) -> list[bool]:
         """One commit for them all. False marks an answer whose turn is taken, or whose person is gone."""
@@ -231,6 +236,24 @@ class Store:
             with self.engine.connect() as connection:
                 connection.connection.dbapi_connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # type: ignore[union-attr]
         return bool(gone)
+
+
+def _add_person(connection: sql.Connection, study: Study, version: int, request: Entry) -> Person:
+    arrival, seed, now = request.arrival, secrets.randbits(48) if request.seed is None else request.seed, time.time()
+    plan = make_plan(study, request.condition, seed)
+    person = Person(
+        "p" + secrets.token_hex(6),
+        secrets.token_urlsafe(24),
+        request.role,
+        request.condition,
+        plan,
+        arrival.submission,
+        study,
+    )
+    row = {name: getattr(person, name) for name in ("id", "token", "role", "condition", "plan", "submission")}
+    row |= {"platform_id": arrival.platform_id, "session": arrival.session, "version": version, "seed": seed}
+    connection.execute(_ADD_PERSON, row | {"status": ACTIVE, "started": now, "seen": now})
+    return person
 
 
 def _emptiest(study: Study, taken: dict[str, int], role: str, pilot: bool) -> str:

@@ -22,6 +22,7 @@ from advisee.study.recruiting import Arrival, NoEntryError
 from advisee.study.requests import SAFE_HEADERS, Allowance, address_of, read_json, reply
 from advisee.study.sessions import Session, Sessions, UnknownTokenError
 from advisee.study.snapshot import Study
+from advisee.study.store import Entry
 from advisee.study.views import notice, page_blocks, view_of
 
 STATIC = Path(__file__).with_name("static")
@@ -79,7 +80,7 @@ class Site:
             consent = next((step.page for step in config.steps if step.type == "consent"), None)
             return reply({"view": view | {"blocks": view["blocks"] + page_blocks(self.study, config.task, consent)}})
         arrival = recruiting.read_arrival(config.recruiting.platform, query)
-        return _begun(await self.sessions.enter(arrival, "participant", "pilot" in query))
+        return _begun(await self.sessions.enter(Entry(arrival, "participant", "pilot" in query)))
 
     async def _start_test(self, query: dict[str, Any]) -> Session:
         condition, seed, name = (
@@ -97,7 +98,7 @@ class Site:
         ):
             raise HTTPException(400, "The server's study has no such condition, or the name or seed is not valid.")
         return await self.sessions.enter(
-            Arrival(name, ""), "bot" if query.get("bot") else "preview", "pilot" in query, condition, seed
+            Entry(Arrival(name, ""), "bot" if query.get("bot") else "preview", "pilot" in query, condition or "", seed)
         )
 
     async def answer(self, request: Request) -> Response:

@@ -23,6 +23,8 @@ def format_cell(value: object, column: str = "") -> str:
     if isinstance(value, float):
         if column in ("p", "p_adjusted"):
             return "<0.001" if value < 0.001 else f"{value:.3f}"
+        if value.is_integer() and 10 <= abs(value) < 1e15 and column != "df":
+            return f"{value:,.0f}"
         if column == "df" or abs(value) >= 1000:
             return f"{value:,.1f}"
         if 0 < abs(value) < 1e-4 and column in ("estimate", "se"):

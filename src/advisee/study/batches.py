@@ -1,0 +1,40 @@
+"""Group commit: requests that arrive together share one transaction, and so one wait for the disk."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+_GATHER_SECONDS = 0.004
+
+
+class Batches(Generic[T, R]):
+    """Calling it gives a future of the request's own outcome, or of the error that failed its whole batch."""
+
+    def __init__(self, work: Callable[[Sequence[T]], Sequence[R]], thread: Executor) -> None:
+        self._work, self._thread = work, thread
+        self._waiting: list[tuple[T, asyncio.Future[R]]] = []
+        self._running: asyncio.Task[None] | None = None
+
+    def __call__(self, request: T) -> asyncio.Future[R]:
+        done = asyncio.get_running_loop().create_future()
+        self._waiting.append((request, done))
+        if self._running is None or self._running.done():
+            self._running = asyncio.create_task(self._drain())
+        return done
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            await asyncio.sleep(_GATHER_SECONDS)
+            batch, self._waiting = self._waiting, []
+            try:
+                outcomes = await asyncio.wrap_future(self._thread.submit(self._work, [request for request, _ in batch]))
+            except Exception as error:
+                for done in (done for _, done in batch if not done.done()):
+                    done.set_exception(error)
+                continue
+            for (_, done), outcome in zip(batch, outcomes, strict=True):
+                if not done.done():
+                    done.set_result(outcome)
