@@ -18,6 +18,7 @@ _HOMES = {
     "workflows.analysis": ("analyze",),
     "workflows.comparing": ("compare",),
     "workflows.describing": ("measures",),
+    "workflows.designing": ("power", "route"),
     "workflows.features": ("features",),
     "workflows.inferring": ("mixed", "moderators"),
     "workflows.modelling": ("fit", "predict"),
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from advisee.workflows.analysis import analyze
     from advisee.workflows.comparing import compare
     from advisee.workflows.describing import measures
+    from advisee.workflows.designing import power, route
     from advisee.workflows.features import features
     from advisee.workflows.inferring import mixed, moderators
     from advisee.workflows.modelling import fit, predict

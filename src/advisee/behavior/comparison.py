@@ -7,13 +7,14 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from advisee.behavior.baselines import BASELINES, MAX_TRAINING_ROWS
+from advisee.behavior.baselines import BASELINES
 from advisee.behavior.cells import Sample
 from advisee.behavior.extended import Extended
 from advisee.behavior.fitting import Score, cross_validate
 from advisee.behavior.inputs import clipping_note, columns_for, missing_columns, with_inputs
 from advisee.behavior.models import Model, TwoComponent, two_component_models
 from advisee.numerics.arrays import Ints
+from advisee.numerics.folds import MAX_TRAINING_ROWS
 from advisee.numerics.resampling import clustered_mean
 from advisee.runtime.errors import InputError, count, did_you_mean, listing
 from advisee.runtime.parallel import parallel_map
@@ -56,7 +57,7 @@ class GroupScores:
 
 def model_names(wanted: str | Iterable[str]) -> list[str]:
     """Names from a list of models and of the sets `all`, `paper` and `baselines`."""
-    everything = [*two_component_models(), "extended", *BASELINES]
+    everything = [*two_component_models(), "extended", "personal", *BASELINES]
     sets = {"all": everything, "paper": list(two_component_models(paper_only=True)), "baselines": list(BASELINES)}
     words = [word.strip().lower() for word in (wanted.split(",") if isinstance(wanted, str) else wanted)]
     for word in words or [""]:
@@ -89,6 +90,8 @@ def _score_group(
     if "extended" in names:
         models["extended"], missing["extended"] = Extended.supported_by(trials), what_is_missing(trials, ())
         trials = with_inputs(trials, (name for name in models["extended"].inputs if name not in trials.columns))
+    if "personal" in names:
+        missing["personal"] = what_is_missing(trials, ())
     learners = {name: BASELINES[name] for name in names if name in BASELINES}
     missing |= {name: what_is_missing(trials, learner.inputs) for name, learner in learners.items()}
     missing = {name: why for name, why in missing.items() if why}
@@ -107,6 +110,10 @@ def _score_group(
         (found["extended"],) = cross_validate([models["extended"]], sample)
     scores = {name: found[model.name] for name, model in models.items()}
     scores |= {name: learner.score(sample) for name, learner in learners.items() if name not in missing}
+    if "personal" in names and "personal" not in missing:
+        from advisee.behavior.personal.scoring import score_personal
+
+        scores["personal"] = score_personal(sample)
     return GroupScores(label, sample.people, sample.sizes, scores, missing, trials.height - sample.trials.height)
 
 
@@ -185,13 +192,13 @@ def compare_models(log: Log, wanted: str | Iterable[str], pooled: bool, seed: in
     twins = {
         name: [other for other in parts if other != name and parts[other].name == parts[name].name] for name in parts
     }
-    table, remarks = _table(groups, twins), [*clipping_note(log.aided), *_notes(groups, only_parts)]
+    table, remarks = _table(groups, twins), [*clipping_note(log.aided), *_notes(groups)]
     overall = _table([_overall(groups)], twins) if len(groups) > 1 else table
     cut = ["Shown: each group's ten best, twins once. --json or .table has every model."] * (len(names) > 10)
     return Comparison(table, [*cut, *log.describe(), *remarks], {"overall": overall}, remarks)
 
 
-def _notes(groups: Sequence[GroupScores], only_parts: bool) -> list[str]:
+def _notes(groups: Sequence[GroupScores]) -> list[str]:
     notes = []
     if incomplete := sum(group.incomplete for group in groups):
         notes.append(
@@ -204,6 +211,10 @@ def _notes(groups: Sequence[GroupScores], only_parts: bool) -> list[str]:
     notes += [
         f"{group.name} has one person, so nobody could be held out." for group in groups if len(group.people) == 1
     ]
-    if not only_parts and any(group.sizes.sum() > MAX_TRAINING_ROWS for group in groups):
-        notes.append(f"Each baseline was trained on a sample of {MAX_TRAINING_ROWS:,} trials, and scored on all.")
+    if any(
+        group.sizes.sum() > MAX_TRAINING_ROWS and group.scores.keys() & {*BASELINES, "personal"} for group in groups
+    ):
+        notes.append(
+            f"Baselines and personal are trained on a sample of {MAX_TRAINING_ROWS:,} trials, and scored on all."
+        )
     return notes

@@ -9,9 +9,13 @@ from advisee.behavior.comparison import complete_sample, model_names, what_is_mi
 from advisee.behavior.extended import Extended
 from advisee.behavior.inputs import clipping_note, with_inputs
 from advisee.behavior.models import Model, TwoComponent, two_component_models
+from advisee.behavior.personal.replay import replay
+from advisee.behavior.personal.scoring import trait_table
+from advisee.behavior.personal.training import train
 from advisee.behavior.pilot import OwnJudgment
 from advisee.behavior.saved import SavedModel
 from advisee.behavior.uncertainty import estimate, parameter_contrasts, parameter_table
+from advisee.numerics.folds import MAX_TRAINING_ROWS
 from advisee.numerics.testing import pairs_to_compare
 from advisee.runtime.errors import InputError, count, listing
 from advisee.tables.log import ALL, Log
@@ -26,11 +30,19 @@ class Fitted(Result):
 
 
 def fit_model(
-    log: Log, name: str, *, pooled: bool = False, by_condition: bool = False, pilot: OwnJudgment | None = None
+    log: Log,
+    name: str,
+    *,
+    pooled: bool = False,
+    by_condition: bool = False,
+    pilot: OwnJudgment | None = None,
+    seed: int = 0,
 ) -> Fitted:
     log.require("choices", "Fitting a model")
     log = pilot.apply(log) if pilot else log
     (name, *others), parts = model_names([name]), two_component_models()
+    if name == "personal":
+        return _fit_personal(log, pilot, seed)
     if others or (name not in parts and name != "extended"):
         raise InputError(
             "Name one behaviour model to fit, such as extended or anb-cpt-logit-adj. Baselines only run in compare."
@@ -57,6 +69,26 @@ def fit_model(
         details["surfaces"] = _surfaces(model, {one.group: values[one.group] for one in conditions})
     saved = SavedModel(name, model.inputs, log.labels, values if by_condition else {ALL: values[ALL]}, pilot)
     return Fitted(parameter_table([overall, *conditions]), notes, details, model=saved)
+
+
+def _fit_personal(log: Log, pilot: OwnJudgment | None, seed: int) -> Fitted:
+    if why := what_is_missing(log.aided, ()):
+        raise InputError(f"personal cannot be fitted to {log.name} without {why}.")
+    trials = complete_sample(ALL, log.aided, (), seed).trials
+    model = train(trials, seed)
+    table = trait_table(trials["person"].unique(maintain_order=True), replay(model, trials)[1])
+    notes = [
+        *log.describe(),
+        "Traits are in log-odds, as they stand after each person's last trial, with 95% posterior intervals.",
+    ]
+    notes += [
+        f"Over everyone, {name} is {mean:.2f}, with a spread of {sd:.2f}."
+        for name, (mean, sd) in model.traits_of(model.newcomer()).items()
+    ]
+    notes += [f"The model was trained on a sample of {MAX_TRAINING_ROWS:,} trials."] * (
+        trials.height > MAX_TRAINING_ROWS
+    )
+    return Fitted(table, notes, model=SavedModel("personal", (), log.labels, {}, pilot, model))
 
 
 def _surfaces(model: TwoComponent, values: dict[str, dict[str, float]]) -> pl.DataFrame:

@@ -9,6 +9,9 @@ import polars as pl
 from advisee.behavior.extended import Extended
 from advisee.behavior.inputs import ADVISES, columns_for, with_inputs
 from advisee.behavior.models import Model, two_component_models
+from advisee.behavior.personal.live import Person
+from advisee.behavior.personal.model import Personal
+from advisee.behavior.personal.replay import replay
 from advisee.behavior.pilot import OwnJudgment
 from advisee.numerics.arrays import Floats, floats
 from advisee.numerics.tracing import expit
@@ -30,8 +33,11 @@ class SavedModel:
     labels: list[str]
     parameters: dict[str, dict[str, float]]
     pilot: OwnJudgment | None = None
+    personal: Personal | None = None
 
     def __post_init__(self) -> None:
+        if self.personal:
+            return
         expected = self.formula.parameters
         if ALL not in self.parameters:
             raise InputError("it has no parameters for the group all")
@@ -58,19 +64,28 @@ class SavedModel:
         with output_file(path, inputs) as scratch:
             scratch.write_text(dump_document(FORMAT, VERSION, self), encoding="utf-8")
 
+    def person(self, state: str | None = None) -> Person:
+        """Someone to predict live: a newcomer, or the person whose `to_json()` gave `state`."""
+        if not self.personal or self.pilot:
+            raise InputError("Live prediction needs the model personal, fitted without a pilot.")
+        return Person(self.personal, state)
+
     def probabilities(self, log: Log) -> Floats:
         """The chance of accepting, for each aided trial. NaN where an input is blank."""
         log.require("choices", "Predicting")
-        log, formula = self.pilot.apply(log) if self.pilot else log, self.formula
+        log = self.pilot.apply(log) if self.pilot else log
+        self._check_labels(log)
+        if self.personal:
+            self._require(log, log.aided, self.personal.coding.columns)
+            return expit(replay(self.personal, log.aided)[0])
+        formula = self.formula
         # With no feedback or no decision yet, a person simply has no history.
         trials = log.aided.with_columns(
             pl.lit(None, dtype).alias(name)
             for name, dtype in (("feedback", pl.Boolean), ("truth", log.trials.schema.get("advice", pl.Null)))
             if not log.has(name)
         )
-        if absent := [name for name in columns_for(formula.inputs) if name not in trials.columns]:
-            raise InputError(f"{log.name} lacks {listing(absent)}, which the model {self.model} needs.")
-        self._check_labels(log, formula)
+        self._require(log, trials, columns_for(formula.inputs))
         trials = with_inputs(trials, formula.inputs)
         groups = {label_key(group): values for group, values in self.parameters.items()}
         p = np.empty(trials.height)
@@ -82,11 +97,18 @@ class SavedModel:
             p[rows] = expit(formula.log_odds(inputs, groups[label_key(name)]))
         return p
 
-    def _check_labels(self, log: Log, formula: Model) -> None:
-        if self.model != "extended" and len(log.labels) > 2:
+    def _require(self, log: Log, trials: pl.DataFrame, columns: list[str]) -> None:
+        if absent := [name for name in columns if name not in trials.columns]:
+            raise InputError(f"{log.name} lacks {listing(absent)}, which the model {self.model} needs.")
+
+    def _check_labels(self, log: Log) -> None:
+        if self.model not in ("extended", "personal") and len(log.labels) > 2:
             raise InputError(f"{self.model} is a model of two labels, but {log.name} has {listing(log.labels)}.")
         known = {label_key(label) for label in self.labels}
-        if any(name.startswith(ADVISES) for name in formula.inputs) and not known & set(map(label_key, log.labels)):
+        uses_labels = any(name.startswith(ADVISES) for name in self.inputs) or (
+            self.personal and self.personal.coding.side_label
+        )
+        if uses_labels and log.labels and not known & set(map(label_key, log.labels)):
             raise InputError(
                 f"The model knows the labels {listing(self.labels)}, but {log.name} has {listing(log.labels)}."
             )

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
-from advisee.numerics.arrays import codes_of, run_lengths, run_starts
+from advisee.numerics.folds import whole_people
 from advisee.tables.log import Log
 
 MAX_LEVELS = 12
@@ -61,12 +60,10 @@ def with_items(log: Log) -> pl.DataFrame:
 
 def manageable(trials: pl.DataFrame, seed: int) -> tuple[pl.DataFrame, list[str]]:
     """A sample of whole people that a mixed model fits in seconds, with a note if it is not everyone."""
-    starts = run_starts(codes_of(trials["person"]))
-    sizes = run_lengths(starts, trials.height)
-    if len(starts) <= MAX_PEOPLE and trials.height <= MAX_ROWS:
+    sample = whole_people(trials, MAX_ROWS, seed, MAX_PEOPLE)
+    if sample.height == trials.height:
         return trials, []
-    order = np.random.default_rng(seed).permutation(len(starts))
-    chosen = np.zeros(len(starts), bool)
-    chosen[order[: np.clip(np.searchsorted(np.cumsum(sizes[order]), MAX_ROWS), 50, MAX_PEOPLE)]] = True
-    note = f"The mixed models use a random sample of {chosen.sum():,} of the {len(starts):,} people."
-    return trials.filter(chosen.repeat(sizes)), [note] * (not chosen.all())
+    return sample, [
+        f"The mixed models use a random sample of {sample['person'].n_unique():,} of the "
+        f"{trials['person'].n_unique():,} people."
+    ]

@@ -1,6 +1,9 @@
 """Columns of any type as a matrix of standardised numbers."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -57,3 +60,20 @@ def encode(table: pl.DataFrame, features: list[Feature]) -> Floats:
             matrix[:, at] = np.nan_to_num((floats(column) - feature.mean) / feature.sd)
         at += feature.width
     return matrix
+
+
+def encode_one(row: Mapping[str, Any], features: list[Feature]) -> Floats:
+    """`encode` for a row that is a dictionary."""
+    values: list[float] = []
+    for feature in features:
+        cell = row.get(feature.name)
+        if feature.levels:
+            word = str(cell).strip().lower()
+            values += [word == level.lower() for level in feature.levels]
+            continue
+        try:
+            number = feature.mean if cell in (None, "") else float(cell)  # type: ignore[arg-type]
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{feature.name} is {cell!r}, but the model learned from it as a number.") from error
+        values.append((number - feature.mean) / feature.sd if math.isfinite(number) else 0)
+    return np.array(values, float)

@@ -1,10 +1,13 @@
 """Folds that split people, never one person's trials."""
 
 import numpy as np
+import polars as pl
 
-from advisee.numerics.arrays import Ints
+from advisee.numerics.arrays import Ints, codes_of, run_lengths, run_starts
 
 FOLDS = 5
+MAX_TRAINING_ROWS = 60_000
+"""Learners that only predict gain little from more, so past this they train on a sample."""
 
 
 def assign_folds(people: int, seed: int, folds: int = FOLDS) -> Ints:
@@ -18,3 +21,11 @@ def at_most(rows: Ints, limit: int, seed: int) -> Ints:
     if len(rows) <= limit:
         return rows
     return rows[np.sort(np.random.default_rng(seed).choice(len(rows), limit, replace=False))]
+
+
+def whole_people(trials: pl.DataFrame, rows: int, seed: int, most_people: int | None = None) -> pl.DataFrame:
+    """These trials, or all the trials of a sample of their people: about `rows` in all, but of at least 50 people."""
+    starts = run_starts(codes_of(trials["person"]))
+    sizes, order = run_lengths(starts, trials.height), np.random.default_rng(seed).permutation(len(starts))
+    taken = order[: np.clip(np.searchsorted(np.cumsum(sizes[order]), rows, side="right"), 50, most_people)]
+    return trials if len(taken) == len(starts) else trials.filter(np.isin(np.arange(len(starts)), taken).repeat(sizes))

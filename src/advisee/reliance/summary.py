@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from advisee.numerics.arrays import floats
+from advisee.numerics.folds import MAX_TRAINING_ROWS
 from advisee.numerics.resampling import NORMAL_LIMIT, median_interval
 from advisee.reliance import choices, losses, ratings
 from advisee.reliance.choices import UNADVISED
@@ -105,10 +106,8 @@ def _notes(log: Log, borrowed: bool, empty: bool) -> list[str]:
         notes.append(f"With over {NORMAL_LIMIT:,} people, resampled totals were drawn from their normal limit.")
     if log.kind == "ratings":
         notes += ratings.weight_note(log)
-    elif log.has(*losses.NEEDS) and log.aided.select((H != A).sum()).item() > losses.MAX_TRAINING_ROWS:
-        notes.append(
-            f"The chooser behind the two losses was trained on a sample of {losses.MAX_TRAINING_ROWS:,} trials."
-        )
+    elif log.has(*losses.NEEDS) and log.aided.select((H != A).sum()).item() > MAX_TRAINING_ROWS:
+        notes.append(f"The chooser behind the two losses was trained on a sample of {MAX_TRAINING_ROWS:,} trials.")
     return notes
 
 

@@ -141,14 +141,24 @@ def intervals(
 
 
 def lines(
-    table: pl.DataFrame, x: Spec, y: Spec, *, diagonal: bool = False, points: bool = True, steps: bool = False
+    table: pl.DataFrame,
+    x: Spec,
+    y: Spec,
+    *,
+    diagonal: bool = False,
+    points: bool = True,
+    steps: bool = False,
+    whiskers: bool = False,
+    rule: float | None = None,
 ) -> Spec:
     """A line of `value` over `x` for each `series`, with a band from `low` to `high` if those are there."""
     layers: list[Spec] = []
     shape = {"interpolate": "step-after"} if steps else {}
     if "low" in table.columns and table["low"].count():
         band = {"x": x, "y": {**y, "field": "low"}, "y2": {"field": "high"}, **_by_series(table, "color")}
-        layers.append({"mark": {"type": "area", "opacity": 0.16, **shape}, "encoding": band})
+        layers.append(
+            {"mark": {"type": "rule"} if whiskers else {"type": "area", "opacity": 0.16, **shape}, "encoding": band}
+        )
     dashes = {
         key: {**value, "legend": None} if points else value
         for key, value in _by_series(table, "strokeDash").items()
@@ -167,6 +177,7 @@ def lines(
                 "encoding": {"x": x, "y": y, **_by_series(table, "color", "shape")},
             }
         )
+    layers += [] if rule is None else [_rule("y", rule)]
     if diagonal:
         ends = _data(pl.DataFrame({"x": [table["x"].min(), table["x"].max()]}))
         layers.insert(

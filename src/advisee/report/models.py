@@ -21,6 +21,11 @@ MEANINGS = {
     "stickiness": "the log-odds gained by advice that matches the first answer, and lost by advice that does not",
     "learning": "the weight of the advisor's record under feedback",
 }
+_TRAITS = {
+    "readiness": "How readily someone accepts advice in general.",
+    "stubbornness": "Half the gap between advice that matches their first answer and advice that does not.",
+    "sensitivity": "How much one unit of log-odds in the AI's confidence moves them.",
+}
 _POOLINGS = {
     "": "Neither adjusted",
     "avg": "Average",
@@ -50,7 +55,7 @@ def comparison_section(comparison: Comparison) -> Section:
     section.text.append(
         "Each model predicts whether people it has not seen accept the advice; a lower log loss is better. "
         "Models that no data can tell apart count once. Baselines see the case, the advice and its confidence, "
-        "and with +own the first answer too."
+        "and with +own the first answer too. The model personal also learns from each person's earlier trials."
     )
     shown = ranked.filter(
         (pl.int_range(pl.len()) < 12) | pl.col("model").is_in(["extended", "base-rate", "logistic", "trees+own"])
@@ -213,3 +218,37 @@ def _heatmaps(surfaces: pl.DataFrame, model: str) -> list[Figure]:
         )
         for panel, (title, x, y) in _HEATMAPS.items()
     ]
+
+
+def differences_section(fit: Fitted, people: pl.DataFrame) -> Section:
+    """`people` is the personal model's table, under the names that the report may show."""
+    section = Section("How people differ", tables=[Listing("personal_traits", people)])
+    section.notes = [note for note in fit.notes if note.startswith(("Over everyone", "The model was trained"))]
+    for (name,), table in people.group_by("parameter", maintain_order=True):
+        ranked = (
+            table.sort("estimate")
+            .with_columns(x=(pl.int_range(pl.len()) + 0.5) / pl.len())
+            .gather_every(1 + table.height // 120)
+        )
+        spec = charts.lines(
+            ranked.select("x", "low", "high", value="estimate"),
+            charts.axis("x", "People, in order", ".0%", (0, 1)),
+            charts.axis("value", "Log-odds"),
+            points=False,
+            whiskers=True,
+        )
+        section.figures.append(
+            Figure(
+                f"personal-{name}",
+                str(name).capitalize(),
+                f"{_TRAITS[str(name)]} Lines are single people's 95% intervals.",
+                spec,
+            )
+        )
+    section.methods.append(
+        "The personal model adds per-person weights under an empirical-Bayes prior to a logistic model, "
+        "updates them after each "
+        "trial by assumed-density filtering, and corrects the result with boosted trees. It predicts each trial "
+        "from earlier ones only."
+    )
+    return section

@@ -61,6 +61,7 @@ def analyze(
             compare_models(modelled, "all", False, seed)
         )
         steps["What the parameters say"] = lambda: _parameters(modelled)
+        steps["How people differ"] = lambda: parts.differences(modelled)
     if checked.has("trust"):
         steps["Trust over time"] = parts.trust
     steps["After the AI errs"] = lambda: errors_section(trust.after_errors(checked), checked.kind)
@@ -111,6 +112,10 @@ class _Sections:
             sections = [ratings.error_section(measures), ratings.agreement_section(measures, each, by_trial)]
         sections[1].tables.append(Listing("people", each))
         return sections
+
+    def differences(self, modelled: Log) -> Section:
+        fitted = fit_model(modelled, "personal", seed=self.seed)
+        return models.differences_section(fitted, self.named(fitted.table))
 
     def trust(self) -> Section:
         log, directions = self.log, people.trust_directions(self.log).select("person", "direction")

@@ -34,7 +34,7 @@ def fit(
     with `by_condition`.
     """
     checked, judgment = read_with_pilot(log, pilot, reading, seed)
-    fitted = fit_model(checked, model, pooled=pooled, by_condition=by_condition, pilot=judgment)
+    fitted = fit_model(checked, model, pooled=pooled, by_condition=by_condition, pilot=judgment, seed=seed)
     if out is not None:
         fitted.model.save(out, [checked.source.path, pilot])
     return fitted

@@ -9,6 +9,8 @@ from advisee.behavior.estimation import Fitted
 from advisee.behavior.extended import Extended
 from advisee.behavior.inputs import ADVISES
 from advisee.behavior.models import PAPER_WINNER, Model, two_component_models
+from advisee.behavior.personal.live import PersonalCrowd
+from advisee.behavior.personal.model import Personal
 from advisee.behavior.saved import SavedModel
 from advisee.planning.loans import simulated_loans
 from advisee.planning.simulation import draw_log
@@ -39,19 +41,27 @@ class Population:
             raise InputError(f"--spread is {spread:g}, but it lies between 0 (identical people) and 5.")
         self.spread, self.formula, saved = spread, *_named_or_saved(model, labels)
         conditions = conditions or {name: {} for name in saved if name != ALL} or {ALL: {}}
+        if isinstance(self.formula, Personal) and (parameters or any(conditions.values())):
+            raise InputError("The personal model has no parameters to set.")
         self.values = {
-            name: parameter_values(self.formula, saved.get(name) or saved.get(ALL, {}), parameters or {}, own)
+            name: {}
+            if isinstance(self.formula, Personal)
+            else parameter_values(self.formula, saved.get(name) or saved.get(ALL, {}), parameters or {}, own)
             for name, own in conditions.items()
         }
 
-    def crowd(self, conditions: Sequence[str], rng: np.random.Generator) -> Crowd:
+    def crowd(self, conditions: Sequence[str], rng: np.random.Generator) -> Crowd | PersonalCrowd:
         """One person for each of these conditions."""
+        if isinstance(self.formula, Personal):
+            return PersonalCrowd(self.formula, conditions, rng)
         centres = {
             one.name: np.array([self.values[name][one.name] for name in conditions]) for one in self.formula.parameters
         }
         return Crowd(self.formula, centres, len(conditions), self.spread, rng)
 
     def describe(self, conditions: Iterable[str]) -> list[str]:
+        if isinstance(self.formula, Personal):
+            return ["People differ as the personal model has learned."]
         lines = [
             f"  {name}: " + ", ".join(f"{key} = {value:.4g}" for key, value in self.values[name].items())
             for name in conditions
@@ -61,19 +71,21 @@ class Population:
 
 def _named_or_saved(
     model: Fitted | SavedModel | PathLike, labels: Sequence[str]
-) -> tuple[Model, Mapping[str, Settings]]:
+) -> tuple[Model | Personal, Mapping[str, Settings]]:
     """A model's formula, and its saved parameters by group if it has any."""
     known = two_component_models()
     if isinstance(model, str) and not model.lower().endswith(".json") and "/" not in model:
         if model.lower() == "extended":
             return Extended(("c", "h", "agree", "record", *(ADVISES + label for label in labels[1:]))), {}
+        if model.lower() == "personal":
+            raise InputError("The personal model is learned from a log. Fit it first, and give the saved .json.")
         if model.lower() not in known:
             raise InputError(
                 f"There is no model {model!r}.{did_you_mean(model, known)} Give a model's name or a saved .json."
             )
         return known[model.lower()], {}
     saved = as_model(model)
-    return saved.formula, saved.parameters
+    return saved.personal or saved.formula, saved.parameters
 
 
 def simulate(

@@ -1,0 +1,157 @@
+"""Who should decide which case, scored on people whom the rule has not seen, from what really happened."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from advisee.numerics.arrays import Floats, Ints, codes_of, floats, run_lengths, run_starts
+from advisee.numerics.folds import FOLDS, MAX_TRAINING_ROWS, assign_folds, at_most
+from advisee.planning.rules import AI, Rule, best_rule, candidate_rules
+from advisee.reliance.totals import means_of, with_intervals
+from advisee.runtime.errors import InputError, count, listing
+from advisee.runtime.parallel import parallel_map
+from advisee.tables.cells import label_key
+from advisee.tables.log import Log
+from advisee.tables.result import frame
+
+DECIDERS = {"advice": "the AI alone", "final": "the person with advice", "initial": "the person alone"}
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """A right answer earns 1. A wrong one loses `penalty`, or what `misses` says for its true label. A person's time
+    costs `cost`.
+    """
+
+    penalty: float | None
+    misses: Mapping[str, float]
+    cost: float
+
+    def __post_init__(self) -> None:
+        if not all(0 <= value < 1e9 for value in (self.penalty or 0, self.cost, *self.misses.values())):
+            raise InputError("--penalty, --miss and --cost cannot be negative.")
+
+
+@dataclass(frozen=True)
+class Routing:
+    """`table` has the fixed choices, the rule at the cap, and its rival. `curve` has the rule at every cap."""
+
+    table: pl.DataFrame
+    curve: pl.DataFrame
+    rule: list[str]
+    helps: bool
+    notes: list[str]
+
+
+def _payoffs(log: Log, trials: pl.DataFrame, roles: list[str], stakes: Stakes) -> tuple[Floats, Floats]:
+    """For each trial and decider: the accuracy (or error), and the payoff."""
+    time = stakes.cost * (np.arange(len(roles)) != AI)
+    if log.kind == "ratings":
+        errors = np.column_stack([floats((trials[role] - trials["truth"]).abs()) for role in roles])
+        return errors, -errors - time
+    known = {label_key(label): at for at, label in enumerate(log.labels)}
+    logged = trials["penalty"].fill_null(1) if stakes.penalty is None and log.has("penalty") else None
+    loss = (
+        floats(logged).copy()
+        if logged is not None
+        else np.full(trials.height, 1.0 if stakes.penalty is None else stakes.penalty)
+    )
+    for label, value in stakes.misses.items():
+        if label_key(label) not in known:
+            raise InputError(f"--miss {label}: the labels are {listing(log.labels)}.")
+        loss[codes_of(trials["truth"]) == known[label_key(label)]] = value
+    right = np.column_stack([floats(trials[role] == trials["truth"]) for role in roles])
+    return right, right - (1 - right) * loss[:, None] - time
+
+
+def _rules_without(at: int, cases: pl.DataFrame, payoffs: Floats, fold: Ints, seed: int) -> list[Rule]:
+    rows = at_most(np.flatnonzero(fold != at), MAX_TRAINING_ROWS, seed)
+    return candidate_rules(cases[rows], payoffs[rows])
+
+
+def find_routing(log: Log, cap: float, stakes: Stakes, seed: int) -> Routing:
+    if not 0 <= cap <= 1:
+        raise InputError(f"--cap is {cap:g}, but it is a share from 0 to 1.")
+    if absent := [name for name in ("advice", "final", "truth") if not log.has(name)]:
+        raise InputError(f"Routing is scored on what happened, so {log.name} needs {listing(absent)}.")
+    roles = [
+        role
+        for role in DECIDERS
+        if log.has(role) and (role != "initial" or log.aided[role].count() > log.aided.height / 2)
+    ]
+    trials = log.aided.drop_nulls([*roles, "truth"])
+    starts = run_starts(codes_of(trials["person"]))
+    if len(starts) < 2:
+        raise InputError(f"Routing holds people out, so {log.name} needs two or more with complete trials.")
+    fold = assign_folds(len(starts), seed).repeat(run_lengths(starts, trials.height))
+    cases = trials.select(pl.col("^(advice|advice_confidence|item_.*)$"))
+    quality, payoffs = _payoffs(log, trials, roles, stakes)
+    folds = range(min(FOLDS, len(starts)))
+    everyone, *by_fold = parallel_map(
+        partial(_rules_without, cases=cases, payoffs=payoffs, fold=fold, seed=seed), [-1, *folds], "Learning rules"
+    )
+    one_each, held_out, name = (
+        np.eye(len(roles)),
+        [cases.filter(fold == at) for at in folds],
+        "accuracy" if log.kind == "choices" else "error",
+    )
+
+    def fixed_at(limit: float) -> Floats:
+        """The best that needs no rule: one way for people, and the AI for a random share of cases if it is better."""
+        human = 1 + int(payoffs[:, 1:].mean(axis=0).argmax())
+        share = limit if payoffs[:, AI].mean() > payoffs[:, human].mean() else 0
+        return share * one_each[AI] + (1 - share) * one_each[human]
+
+    def ruled_at(limit: float) -> Floats:
+        chosen = np.empty(trials.height, int)
+        for at, rules in enumerate(by_fold):
+            chosen[fold == at] = best_rule(rules, limit).apply(held_out[at])
+        return one_each[chosen]
+
+    def score(policy: str, shares: Floats, limit: float) -> dict:
+        values = {name: quality * shares, "payoff": payoffs * shares, "gain": payoffs * (shares - fixed_at(limit))}
+        totals = {key: np.add.reduceat(value.sum(axis=1), starts) for key, value in values.items()}
+        found = with_intervals(
+            totals | {key + "#": run_lengths(starts, trials.height) * 1.0 for key in totals}, means_of, seed
+        )
+        row = {
+            "policy": policy,
+            "cap": limit,
+            "automated": shares[..., AI].mean(),
+            name: found[name]["value"],
+            "payoff": found["payoff"]["value"],
+        }
+        return (
+            row
+            | {"low": found[name]["low"], "high": found[name]["high"]}
+            | {f"gain_{key}".removesuffix("_value"): value for key, value in found["gain"].items()}
+        )
+
+    columns = {
+        "policy": str,
+        **dict.fromkeys(("cap", "automated", name, "low", "high", "payoff", "gain", "gain_low", "gain_high"), float),
+    }
+    rows = [score(DECIDERS[role], one_each[at], cap) for at, role in enumerate(roles)]
+    rows += [score("the best without a rule", fixed_at(cap), cap), score("the learned rule", ruled_at(cap), cap)]
+    curve = [score("the learned rule", ruled_at(limit), limit) for limit in np.linspace(0, 1, 11).round(1)]
+    rule = best_rule(everyone, cap)
+    words = [
+        (f"If {' and '.join(question.words(yes) for question, yes in path)}" if path else "Always")
+        + f": {DECIDERS[roles[choice]]}."
+        for path, choice in rule.leaves
+    ]
+    notes = [f"Routing leaves out {count(log.aided.height - trials.height, 'trial')} with a blank answer or truth."] * (
+        trials.height < log.aided.height
+    )
+    notes += ["The log has no first answers, so the person alone is not a choice."] * ("initial" not in roles)
+    notes += [f"Rules were learned on a sample of {MAX_TRAINING_ROWS:,} trials."] * (trials.height > MAX_TRAINING_ROWS)
+    return Routing(
+        frame(rows, **columns),
+        frame(curve, **columns),
+        words,
+        rows[-1]["gain_low"] > 1e-9 and len(rule.leaves) > 1,
+        notes,
+    )
