@@ -1,7 +1,6 @@
 import subprocess
-import sys
 
-ADVISEE = [sys.executable, "-m", "advisee"]
+from serving import ADVISEE
 
 
 def run(*arguments, **options):

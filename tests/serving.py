@@ -6,15 +6,16 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import httpx
-from helpers import ADVISEE
 
 import advisee
 
+ADVISEE = [sys.executable, "-m", "advisee"]
 SMALL = """
 format = 1
 id = "test"

@@ -139,3 +139,21 @@ def test_an_outside_models_advice_is_kept_and_its_confidence_mended():
     items = advisee.advisor(data, "outcome", advice="said", scores="sure", features=["a"], pool=800).details["items"]
     assert ((items["advice"] == "bad") == (items["item_a"] > 0.3)).all()
     assert_calibrated(items)
+
+
+def test_a_case_that_is_listed_three_times_is_not_predicted_from_itself():
+    rng = np.random.default_rng(0)
+    noise = pl.DataFrame(rng.normal(size=(300, 6))).with_columns(y=rng.choice(["a", "b"], 300))
+    assert measures(advisee.advisor(pl.concat([noise] * 3), "y"))["auc"] < 0.6
+
+
+@pytest.mark.parametrize("options", [{}, {"scores": "c"}])
+def test_a_giveaway_need_not_be_monotone_and_counts_with_outside_scores_too(options):
+    with pytest.raises(InputError, match=r"give y away.*: a \("):
+        advisee.advisor(cases(600).select("a", "b", "c", y=pl.col("a").abs() > 0.7), "y", **options)
+
+
+def test_text_cases_reach_the_items():
+    data = cases(200).select("a", "outcome", text=pl.format("Case with {}", "a"))
+    items = advisee.advisor(data, "outcome", scores="a").details["items"]
+    assert items["text"].to_list() == data["text"].gather(items["item"].cast(int) - 1).to_list()

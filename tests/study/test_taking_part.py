@@ -6,7 +6,7 @@ import json
 import zipfile
 
 import pytest
-from serving import SMALL, Visitor
+from serving import SMALL, Visitor, write_study
 
 import advisee
 
@@ -165,3 +165,26 @@ def test_pause_overview_export_and_delete(launch, database):
     )
     archive = zipfile.ZipFile(io.BytesIO(server.admin("admin/export").content))
     assert len(archive.read("people.csv").splitlines()) == 2 and Visitor(server, "kept").view == kept.view
+
+
+def test_labelled_blocks_keep_the_assigned_condition_and_log_advice_as_shown(launch, tmp_path):
+    toml = SMALL.replace(
+        'options = { cat = "A cat", dog = "A dog" }',
+        "scale = { low = 0, high = 0.01, step = 0.001 }\ntolerance = 0.001",
+    )
+    folder = write_study(
+        tmp_path / "study", toml + 'label = "early"\n[[steps]]\ntype = "trials"\ncount = 2\nlabel = "late"\n'
+    )
+    (folder / "items.csv").write_text(
+        "item,advice,truth,item_cost\n" + "".join(f"{n},0.004321,0.005,12353.300000000001\n" for n in range(5))
+    )
+    server = launch(folder)
+    visitor = Visitor(server, "a").answer().answer()
+    assert [block.get("says") or block.get("rows") for block in visitor.view["blocks"][:2]] == [
+        [["Cost", "12353.3"]],
+        "0.0043",
+    ]
+    visitor.finish()
+    log = server.export().table
+    assert log["condition"].to_list() == ["early"] * 3 + ["late"] * 2 and log["item"].n_unique() == 5
+    assert set(log["person_assigned"]) <= {"a", "b"} and set(log["advice"]) == {0.0043}

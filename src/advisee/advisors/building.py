@@ -63,7 +63,7 @@ class Advisor:
     glassbox: Glassbox | None
 
 
-def _item_groups(cases: Cases, size: int | None, seed: int) -> Ints:
+def _item_groups(cases: Cases, size: int | None, balanced: bool, seed: int) -> Ints:
     """The cases of whole groups, which the one glass-box model behind the items will not see."""
     if (size or 0) > _MOST_ITEM_SHARE * len(cases.y):
         raise InputError(
@@ -72,7 +72,12 @@ def _item_groups(cases: Cases, size: int | None, seed: int) -> Ints:
         )
     order = np.random.default_rng([seed, 4]).permutation(int(cases.groups.max()) + 1)
     reached = np.cumsum(np.bincount(cases.groups)[order])
-    needed = int(np.searchsorted(reached, max(size or 0, _ITEM_SHARE * len(cases.y)))) + 1
+    # A balanced pool needs enough cases to hold its share of the rarest label.
+    to_balance = 1.1 * (size or 0) / len(cases.labels) / np.bincount(cases.y).min() if balanced else 0
+    needed = (
+        int(np.searchsorted(reached, max(size or 0, np.clip(to_balance, _ITEM_SHARE, _MOST_ITEM_SHARE) * len(cases.y))))
+        + 1
+    )
     return np.flatnonzero(np.isin(cases.groups, order[: min(needed, len(order) - 1)]))
 
 
@@ -80,8 +85,8 @@ def build_advisor(cases: Cases, recipe: Recipe) -> Advisor:
     seed, labels, everything = recipe.seed, len(cases.labels), np.arange(len(cases.y))
     if recipe.model != "own" and not cases.features.width:
         raise InputError(f"{cases.source.name} has no column to learn from.")
-    eligible = _item_groups(cases, recipe.pool, seed) if recipe.model == "glassbox" else everything
     balanced = bool(labels) and not recipe.natural
+    eligible = _item_groups(cases, recipe.pool, balanced, seed) if recipe.model == "glassbox" else everything
     size = default_size(cases, eligible, balanced) if recipe.pool is None else recipe.pool
     if not 1 <= size <= len(eligible):
         raise InputError(

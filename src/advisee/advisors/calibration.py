@@ -26,7 +26,7 @@ CALIBRATORS = {"histogram": _equal_bins, "isotonic": _isotonic_bins}
 
 
 def calibrate(scores: Floats, right: Floats, weights: Floats, new: Floats, method: str) -> Floats:
-    """The share right in each new score's bin. Two cases at the overall share keep a small bin from
+    """The share right in each new score's bin. Six cases at one half keep a small bin from
     claiming certainty.
     """
     weights = weights * weights.sum() / (weights @ weights)
@@ -34,7 +34,7 @@ def calibrate(scores: Floats, right: Floats, weights: Floats, new: Floats, metho
     hits, totals = (
         np.bincount(np.searchsorted(edges, scores), one, len(edges) + 1) for one in (weights * right, weights)
     )
-    return ((hits + 2 * hits.sum() / totals.sum()) / (totals + 2))[np.searchsorted(edges, new)]
+    return ((hits + 3) / (totals + 6))[np.searchsorted(edges, new)]
 
 
 def log_shares(scores: Floats) -> Floats:

@@ -20,7 +20,7 @@ MIN_CASES, MAX_LABELS, MAX_CATEGORIES = 20, 20, 100
 GIVEAWAY = {"ratings": 0.75, "choices": 0.95}
 """Spearman's rho, or the AUC, at which one column alone is taken to give the target away."""
 _ID = re.compile(r"(.*_)?(id|uuid|guid)|item|case|index|row|unnamed.*")
-_NOT_FEATURES = ("file", "file_path", "feature_note", "simulated")
+_NOT_FEATURES = ("text", "file", "file_path", "feature_note", "simulated")
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ def read_cases(
     group: str | None = None,
     features: Sequence[str] | None = None,
     reserved: Sequence[str] = (),
+    ignore: Sequence[str] = (),
     kind: str | None = None,
     sheet: str | None = None,
 ) -> Cases:
@@ -90,10 +91,16 @@ def read_cases(
             f"{table.name}: {column.name} is {labels[rarest.argmin()]} in fewer than five cases. "
             "Correct or remove them."
         )
-    apart = {find_header(table, name) for name in (target, *reserved, *([group] if group else []))}
+    apart = {find_header(table, name) for name in (target, *reserved, *ignore, *([group] if group else []))}
     items, groups = _items(table, rows, apart), _groups(table, rows, group)
     chosen = _features(table, rows, apart, features, notes)
-    if features is None and not reserved:
+    if group is None and (copies := _copies(chosen)) is not None:
+        groups = copies
+        notes.append(
+            f"{count(len(rows) - int(copies.max()) - 1, 'row')} repeat another's features, and are held out "
+            "together with it."
+        )
+    if features is None:
         _refuse_giveaways(chosen, y_values, known, column.name)
     return Cases(table, rows, items, known, labels, y_values, chosen, groups, bool(group), notes)
 
@@ -132,6 +139,15 @@ def _groups(table: Table, rows: pl.Series, group: str | None) -> Ints:
     return codes
 
 
+def _copies(features: pl.DataFrame) -> Ints | None:
+    """Groups of rows that are the same case again. Where features are coarse, equal rows are chance and not copies."""
+    if not features.width:
+        return None
+    codes = codes_of(features.select(pl.struct(pl.all()).rank("dense")).to_series()).astype(int) - 1
+    distinct, room = int(codes.max()) + 1, sum(np.log(column.n_unique()) for column in features)
+    return codes if MIN_CASES <= distinct < len(codes) and room > np.log(100.0 * len(codes)) else None
+
+
 def _features(
     table: Table, rows: pl.Series, apart: set[str], wanted: Sequence[str] | None, notes: list[str]
 ) -> pl.DataFrame:
@@ -162,15 +178,17 @@ def _features(
 
 
 def _alone(values: pl.Series, y: Floats, kind: Kind) -> float:
-    """How well one column ranks the target. A category, or being blank, is scored by the target in the other half of
+    """How well one column ranks the target. Its categories or bins are scored by the target in the other half of
     the rows.
     """
     targets = np.eye(int(y.max()) + 1)[y] if kind == "choices" else y[:, None]
-    codes = (
-        codes_of(values.rank("dense").fill_null(0))
-        if not values.dtype.is_numeric() or values.n_unique() <= MAX_LABELS
-        else values.is_null().to_numpy() * 1
+    bins = int(np.clip(len(y) / 20, 2, 30))
+    coarse = (
+        (values.rank() * bins / (len(y) + 1)).floor()
+        if values.dtype.is_numeric() and values.n_unique() > bins
+        else values
     )
+    codes = codes_of(coarse.rank("dense").fill_null(0))
     half, guess = np.random.default_rng(0).integers(2, size=len(y)), np.empty(targets.shape)
     for side in (half == 0, half == 1):
         sizes = np.bincount(codes[~side], minlength=codes.max() + 1) + 1

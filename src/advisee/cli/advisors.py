@@ -23,6 +23,7 @@ COMMANDS = [
         out("DIR", "The folder for items.csv and report.html.", required=True),
         option("--model", "trees|glassbox", "By default trees for choices, and glassbox for ratings."),
         words("--features", "A,B", "The columns to learn from. By default, all but ids and free text."),
+        words("--ignore", "A,B", "Columns to do without."),
         option("--group", "COLUMN", "Cases that are held out together, such as one speaker's."),
         option(
             "--kind", "choices|ratings", "What the target is. By default, numbers with over two values are ratings."

@@ -72,7 +72,7 @@ def encode_one(row: Mapping[str, Any], features: list[Feature]) -> Floats:
             values += [word == level.lower() for level in feature.levels]
             continue
         try:
-            number = feature.mean if cell in (None, "") else float(cell)  # type: ignore[arg-type]
+            number = feature.mean if cell in (None, "") else float(cell)
         except (TypeError, ValueError) as error:
             raise InputError(f"{feature.name} is {cell!r}, but the model learned from it as a number.") from error
         values.append((number - feature.mean) / feature.sd if math.isfinite(number) else 0)

@@ -14,12 +14,12 @@ def log_loss(log_odds: Value, y: Value) -> Floats:
     return np.log1p(np.exp(z)) - y * z
 
 
-def fit_logistic(x: Floats, y: Value, penalty: Value = 1.0, offset: Value = 0.0) -> Floats:
+def fit_logistic(x: Floats, y: Value, penalty: Value = 1.0, offset: Value = 0.0, start: Value = 0.0) -> Floats:
     """Weights, the intercept first, that minimise the summed log loss plus `penalty` times half their squares."""
     design = np.column_stack([np.ones(len(x)), x])
     # The intercept gets just enough penalty to stay finite when everyone does the same.
     ridge = np.r_[1e-2, np.broadcast_to(penalty, x.shape[1])]
-    weights, step, best = np.zeros(design.shape[1]), np.zeros(design.shape[1]), np.inf
+    weights, step, best = np.zeros(design.shape[1]) + start, np.zeros(design.shape[1]), np.inf
     for _ in range(100):
         trial = weights + step
         z = design @ trial + offset

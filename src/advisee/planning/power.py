@@ -8,7 +8,7 @@ import numpy as np
 
 from advisee.inference.conditions import difference
 from advisee.inference.moderation import trend
-from advisee.numerics.arrays import Floats
+from advisee.numerics.arrays import Floats, Ints
 from advisee.numerics.testing import t_p
 from advisee.runtime.errors import InputError
 
@@ -74,8 +74,9 @@ def _own_levels(question: Question, centre: Floats, rng: np.random.Generator) ->
 
 
 def _p_value(question: Question, people: int, trials: int, rng: np.random.Generator) -> float:
-    person, effect = np.arange(people), question.effect
-    x = rng.standard_normal(people) if question.test == "trait" else person % 2.0
+    person: Ints = np.arange(people)
+    effect = question.effect
+    x: Floats = rng.standard_normal(people) if question.test == "trait" else person % 2.0
     if question.slope:
         # When everyone rates the same items, the mixed model's test is the t test on each person's own slope.
         slopes = effect * x + rng.normal(

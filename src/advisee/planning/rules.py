@@ -1,5 +1,6 @@
-"""Short rules that send a case to the AI, the person, or both: every tree of up to two questions is weighed."""
+"""Short rules that send a case to the AI, the person, or both, by a search over trees of two levels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -99,25 +100,36 @@ def candidate_rules(cases: pl.DataFrame, payoffs: Floats) -> list[Rule]:
         for at in range(count)
         for one, other in pairs
     ]
-    for price in np.r_[0, np.geomspace(0.004, 1, 24)] * np.ptp(payoffs):
-        tolls = np.r_[-price * (np.arange(choices) == AI)]
+
+    def at_price(price: float) -> tuple[Floats, Callable[[int], list]]:
+        """When automating a case costs `price`: what each side is worth, and its best leaves."""
+        tolls = -price * (np.arange(choices) == AI)
         whole, parts = sides[:, 1:] + sides[:, :1] * tolls, halves[..., 1:] + halves[..., :1] * tolls
         split = np.where(halves[..., 0].min(axis=0) >= _SMALLEST_LEAF, parts.max(axis=-1).sum(axis=0) - fee, -np.inf)
-        at, leaves = int(np.maximum(whole.max(axis=1), split.max(axis=1)).reshape(2, count).sum(axis=0).argmax()), []
-        for side in (at, at + count):
-            if split[side, second := int(split[side].argmax())] > whole[side].max():
-                leaves += [
-                    (
-                        (*first(side), (questions[second], not no)),
-                        halves[no, side, second],
-                        int(parts[no, side, second].argmax()),
-                    )
-                    for no in (0, 1)
-                ]
-            else:
-                leaves.append((first(side), sides[side], int(whole[side].argmax())))
-        rules.append(rule(leaves))
-    return rules
+
+        def leaves(side: int) -> list:
+            if split[side, second := int(split[side].argmax())] <= whole[side].max():
+                return [(first(side), sides[side], int(whole[side].argmax()))]
+            return [
+                (
+                    (*first(side), (questions[second], not no)),
+                    halves[no, side, second],
+                    int(parts[no, side, second].argmax()),
+                )
+                for no in (0, 1)
+            ]
+
+        return np.maximum(whole.max(axis=1), split.max(axis=1)), leaves
+
+    for price in np.r_[0, np.geomspace(0.004, 1, 24)] * np.ptp(payoffs):
+        worth, leaves = at_price(price)
+        at = int((worth[:count] + worth[count:]).argmax())
+        rules.append(rule(leaves(at) + leaves(at + count)))
+    # A price automates all of a region that is equally good or none of it, so a cap inside one needs these too.
+    by_people = at_price(2 * np.ptp(payoffs) + 1)[1]
+    return rules + [
+        rule([(first(side), sides[side], AI), *by_people((side + count) % (2 * count))]) for side in range(2 * count)
+    ]
 
 
 def best_rule(rules: list[Rule], cap: float) -> Rule:

@@ -1,6 +1,6 @@
 """The table of measures, for groups or for people."""
 
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,10 +11,12 @@ from advisee.numerics.resampling import NORMAL_LIMIT, median_interval
 from advisee.reliance import choices, losses, ratings
 from advisee.reliance.choices import UNADVISED
 from advisee.reliance.totals import mean_totals, with_intervals
+from advisee.runtime.parallel import parallel_map
 from advisee.tables.log import ALL, Log
 from advisee.tables.outcomes import A, H
 from advisee.tables.result import Result, finite, frame
 
+_BORROWED = "from other people"
 _NEEDS_ALONE = (
     "accuracy_alone",
     "team_minus_alone",
@@ -39,12 +41,6 @@ def _own_rows(log: Log, rows: pl.Expr) -> tuple[pl.DataFrame, bool]:
         return trials.filter(rows & aided), False
     has_unaided, has_aided = trials.select(a=(rows & ~aided).any(), b=(rows & aided).any()).row(0)
     return trials.filter(rows if has_unaided else rows.fill_null(False) | ~aided), has_aided
-
-
-def _groups(log: Log) -> Iterator[tuple[str, pl.DataFrame, bool]]:
-    yield ALL, *_own_rows(log, pl.lit(True))
-    for condition in log.conditions:
-        yield condition, *_own_rows(log, pl.col("condition") == condition)
 
 
 def _of_choices(log: Log, trials: pl.DataFrame, seed: int) -> dict[str, dict]:
@@ -75,15 +71,25 @@ def _of_ratings(log: Log, trials: pl.DataFrame, repeats: pl.DataFrame, seed: int
     }
 
 
+def _group_rows(group: str, log: Log, repeats: pl.DataFrame, seed: int) -> list[dict]:
+    trials, from_others = _own_rows(log, pl.lit(True) if group == ALL else pl.col("condition") == group)
+    found = _of_choices(log, trials, seed) if log.kind == "choices" else _of_ratings(log, trials, repeats, seed)
+    return [
+        {
+            "group": group,
+            "measure": name,
+            **row,
+            **({"note": _BORROWED} if from_others and name in _NEEDS_ALONE else {}),
+        }
+        for name, row in found.items()
+    ]
+
+
 def group_measures(log: Log, seed: int) -> Result:
-    rows, borrowed = [], False
     repeats = ratings.consistency(log) if log.kind == "ratings" else pl.DataFrame()
-    for group, trials, from_others in _groups(log):
-        found = _of_choices(log, trials, seed) if log.kind == "choices" else _of_ratings(log, trials, repeats, seed)
-        borrowed |= from_others
-        for name, row in found.items():
-            note = {"note": "from other people"} if from_others and name in _NEEDS_ALONE else {}
-            rows.append({"group": group, "measure": name, **row, **note})
+    work = partial(_group_rows, log=log.detached(), repeats=repeats, seed=seed)
+    rows = [row for some in parallel_map(work, [ALL, *log.conditions], "Measuring groups") for row in some]
+    borrowed = any(row.get("note") == _BORROWED for row in rows)
     table = frame(rows, group=str, measure=str, value=float, low=float, high=float, without_advice=float, note=str)
     unexplained = pl.col("value").is_null() & pl.col("note").is_null()
     table = table.with_columns(note=pl.when(unexplained).then(pl.lit("no trial that it is about")).otherwise("note"))

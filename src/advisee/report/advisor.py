@@ -110,6 +110,12 @@ def pool_section(cases: Cases, recipe: Recipe, advisor: Advisor) -> Section:
                 "Stated confidence and accuracy on the pool, with 95% Wilson intervals.",
             )
         )
+        seldom = min(cases.labels, key=lambda label: (items["advice"] == label).sum())
+        if (items["advice"] == seldom).sum() < 0.5 * items.height / len(cases.labels):
+            section.findings.append(
+                f"The advice is seldom {seldom}, which makes a poor study of reliance. Try a smaller --pool, in "
+                "which that label can have its share."
+            )
         natural = np.bincount(cases.y) / len(cases.y)
         if not recipe.natural and natural.min() < 0.8 / len(natural):
             section.findings.append(
@@ -122,6 +128,12 @@ def pool_section(cases: Cases, recipe: Recipe, advisor: Advisor) -> Section:
             "Confidence was calibrated by "
             f"{'histogram binning' if recipe.calibration == 'histogram' else 'isotonic regression'} within each "
             "advised label, on other cases weighted by their chance of being drawn."
+        )
+    else:
+        finding += (
+            " On them, the advice is "
+            f"{np.abs((items['advice'] - items['truth']).to_numpy()).mean():.3g} from the "
+            "truth on average."
         )
     section.findings.insert(0, finding)
     factors = advisor.pool.factors

@@ -127,6 +127,11 @@ def _paper_figures(table: pl.DataFrame, number: int) -> list[Figure]:
     bases = [f"{utility}-{selection}" for utility in ("eu", "cpt") for selection in ("greedy", "logit", "hurdle")]
     views = {
         "selection": ("Own judgment in selection", 2, {"Basic": "{}", "With own judgment": "{}-adj"}),
+        "utility": (
+            "Own judgment in utility",
+            "A5",
+            {words: f"{name}-{{}}" if name else "{}" for name, words in _POOLINGS.items()},
+        ),
         "pooling": (
             "Own judgment in utility and selection",
             3,

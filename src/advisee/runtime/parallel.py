@@ -31,7 +31,6 @@ def workers(jobs: int | None = None, cluster: str | None = None) -> Iterator[Non
                 client = stack.enter_context(distributed.Client(cluster, timeout=10))
             except (OSError, ValueError) as error:
                 raise InputError(f"No Dask scheduler answers at {cluster}: {error}") from error
-            # Scattered data dies with the worker that holds it; data inside a task is sent again.
             stack.enter_context(joblib.parallel_config(backend="dask", client=client))
             jobs = -1
         stack.callback(_jobs.reset, _jobs.set(jobs))
@@ -45,6 +44,6 @@ def parallel_map(work: Callable[[T], R], pieces: Sequence[T], label: str, defaul
         return [work(piece) for piece in track(pieces, label, len(pieces))]
     import joblib
 
-    # A closure keeps joblib's Dask backend from scattering the piece.
+    # Inside a closure, a piece travels with its task. As an argument, Dask would scatter it, and lose it with a worker.
     tasks = (joblib.delayed(lambda piece=piece: work(piece))() for piece in pieces)
     return list(track(joblib.Parallel(n_jobs=jobs, return_as="generator")(tasks), label, len(pieces)))

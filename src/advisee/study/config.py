@@ -194,7 +194,8 @@ class Config(Part):
         }
         # A rating replaces a choice, and the other way round.
         cleared = {"options": None, "scale": None} if changes.keys() & {"options", "scale"} else {}
-        return self.task.model_copy(update=cleared | changes)
+        own_items = {"subset": "pilot"} if self.conditions[condition].pilot else {}
+        return self.task.model_copy(update=cleared | own_items | changes)
 
     def steps_for(self, condition: str) -> list[tuple[int, AnyStep]]:
         return [

@@ -54,6 +54,10 @@ def export_study(store: Store, tests: bool, unfinished: bool, bonuses: bool = Tr
             logs.setdefault(
                 "pilot" if record.person.study.config.conditions[record.person.condition].pilot else "trials", []
             ).extend(trials)
+    if len({row["kind"] for row in logs["trials"]}) > 1:
+        # A log holds one kind.
+        logs["ratings"] = [row for row in logs["trials"] if row["kind"] == "ratings"]
+        logs["trials"] = [row for row in logs["trials"] if row["kind"] == "choices"]
     notes = [
         f"{name}.csv has {count(len(rows), 'trial')} by "
         f"{count(len({row['person'] for row in rows}), 'person', 'people')}."

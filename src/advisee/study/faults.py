@@ -1,5 +1,6 @@
 """Faults in a study that its types alone cannot show, each with its place."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -70,6 +71,8 @@ def _test_faults(test: Test | Question, place: Place) -> Iterator[Fault]:
         yield (*place, key), f"{word} is not among the options ({listing(options)})."
     if isinstance(test, Question) and (test.type in ("choice", "likert")) != bool(options):
         yield (*place, "options"), "Choice and likert questions need options, and the others take none."
+    if isinstance(test, Question) and test.low is not None and test.high is not None and test.low > test.high:
+        yield (*place, "low"), "Its low is above its high."
 
 
 def config_faults(config: Config) -> Iterator[Fault]:
@@ -118,6 +121,11 @@ def _flow_faults(config: Config, condition: str) -> Iterator[Fault]:
             yield place_of(config, condition, at, "scale"), "The scale's high must be at least a step above its low."
         if task.options and (len(task.options) < 2 or _repeated([label_key(option) for option in task.options])):
             yield place_of(config, condition, at, "options"), "A choice needs two or more different options."
+        for name in (name for name in (*(task.options or ()), step.label or "x") if name.strip().lower() in MISSING):
+            yield (
+                place_of(config, condition, at, "label" if name == step.label else "options"),
+                f"A log would read {name!r} as a blank. Rename it.",
+            )
         if (task.reward or task.penalty) and not config.bonus:
             yield place_of(config, condition, at, "reward"), "Points need a [bonus] table, with points_per_unit."
 
@@ -125,6 +133,7 @@ def _flow_faults(config: Config, condition: str) -> Iterator[Fault]:
 def content_faults(study: Study) -> Iterator[Fault]:
     """Faults between the settings and the files that could be read."""
     config = study.config
+    kinds: dict[str, bool] = {}
     for at, step in enumerate(config.steps):
         if isinstance(step, Inventory) and (
             not isinstance(step.statements, str) or step.statements in study.content["lines"]
@@ -134,20 +143,23 @@ def content_faults(study: Study) -> Iterator[Fault]:
                 if wrong := [number for number in numbers if not 1 <= abs(number) <= size]:
                     yield ("steps", at, "scores", name), f"There is no statement {abs(wrong[0])}: the scale has {size}."
     for condition in config.conditions:
-        drawn: Counter[tuple[str, str | None]] = Counter()
+        drawn, names = 0, set()
         for at, step in config.steps_for(condition):
             task = study.task(condition, at)
             if isinstance(step, Tutorial) and step.curves and not task.explanations:
                 yield ("steps", at, "curves"), "Showing the curves needs explanations in [task]."
             if isinstance(step, Trials) and task.items in study.content["items"]:
-                drawn[task.items, task.subset] += step.count
-                if drawn[task.items, task.subset] > (size := len(study.pool(task))):
+                drawn, pool = drawn + step.count, study.pool(task)
+                names.update(pool)
+                if step.count > len(pool) or drawn > len(names):
                     subset = f" with subset {task.subset}" if task.subset else ""
                     yield (
                         ("steps", at, "count"),
-                        f"People need {drawn[task.items, task.subset]:,} different items, but {task.items} has "
-                        f"{size:,}{subset}.",
+                        f"People need {drawn:,} different items by here, but {task.items} has {len(pool):,}{subset}.",
                     )
+                if kinds.setdefault(task.items, bool(task.scale)) != bool(task.scale):
+                    yield ("steps", at), f"{task.items} serves both a choice and a rating. Give each its own table."
+                    continue
                 for name, problem in _item_faults(study, task):
                     yield place_of(config, condition, at, name), problem
 
@@ -176,12 +188,29 @@ def _item_faults(study: Study, task: Task) -> Iterator[tuple[str, str]]:
             and any(isinstance(value, str) or not task.scale.low <= value <= task.scale.high for value in values)
         ):
             yield "scale", f"{task.items} has a truth outside the scale: it runs from {min(values)} to {max(values)}."
+    if task.scale and not any(isinstance(item.get(name), str) for item in items for name in ("advice", "truth")):
+        low, high, step = task.scale.low, task.scale.high, task.scale.step
+        if advised and (
+            far := [item["item"] for item in items if abs((item.get("advice") or low) - (low + high) / 2) > high - low]
+        ):
+            yield "scale", f"The advice lies far outside the scale for {listing(far, 3)}."
+        off = [
+            item["item"]
+            for item in items
+            if abs(math.remainder((item.get("truth") or low) - low, step)) > task.tolerance + 1e-9
+        ]
+        if off and (task.reward or task.penalty):
+            yield "tolerance", f"No answer on the scale could be right for {listing(off, 3)}. Set a tolerance."
     columns = {column for item in items for column in item}
     features = [column.removeprefix("item_") for column in columns if column.startswith("item_")]
     for name in (name for name in task.features or () if name not in features and items):
         yield "features", f"{task.items} has no column item_{name}.{did_you_mean(name, features)}"
-    if items and not (columns & {"text", "file"} or (features and task.show_features)):
-        yield "items", f"{task.items} gives nothing to show. It needs item_* columns, text or file."
+    shown = ["text", "file", *(f"item_{name}" for name in features if task.show_features)]
+    if bare := [item["item"] for item in items if all(item.get(column) is None for column in shown)]:
+        yield (
+            "items",
+            f"{task.items} gives nothing to show for {listing(bare, 3)}. An item needs item_* columns, text or file.",
+        )
     if (
         items
         and advised

@@ -76,8 +76,10 @@ def load_folder(path: PathLike) -> Folder:
             folder.warnings.append((config.task.items, "The items are simulated. Real ones come from advisee advisor."))
         if PLACEHOLDER in text:
             folder.warnings.append(("study.toml", f"It still says {PLACEHOLDER}."))
-        if not any(step.type == "consent" for step in config.steps):
-            folder.warnings.append(("study.toml", "The study asks for no consent."))
+        if unasked := [
+            name for name in config.conditions if not any(step.type == "consent" for _, step in config.steps_for(name))
+        ]:
+            folder.warnings.append(("study.toml", f"No consent is asked in {listing(unasked)}."))
     return folder
 
 

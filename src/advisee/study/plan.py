@@ -37,8 +37,9 @@ def _draw(pool: list[str], step: Trials, used: set[str], rng: random.Random) -> 
     after its first showing.
     """
     fresh = [name for name in pool if name not in used] if used else pool
-    source = fresh if len(fresh) >= step.count else pool
-    items = rng.sample(source, step.count) if step.shuffle else source[: step.count]
+    items = rng.sample(fresh, min(step.count, len(fresh))) if step.shuffle else fresh[: step.count]
+    if short := step.count - len(items):
+        items = rng.sample(items + rng.sample([name for name in pool if name in used], short), step.count)
     used.update(items)
     for name in rng.sample(items[: max(step.count // 2, step.repeats)], step.repeats):
         items.insert(rng.randint(min(items.index(name) + 1 + step.count // 4, len(items)), len(items)), name)

@@ -8,7 +8,7 @@ from typing import Any
 from advisee.study.config import Inventory, Survey
 from advisee.study.flow import ACTIVE, State, bonus_of, replay
 from advisee.study.plan import Screen
-from advisee.study.snapshot import option_for
+from advisee.study.snapshot import as_shown, option_for
 from advisee.study.store import Record
 
 Row = dict[str, Any]
@@ -83,16 +83,18 @@ def _trial(record: Record, screen: Screen, number: int) -> Row:
     person = record.person
     task, step = person.study.task(person.condition, screen.step), person.study.config.steps[screen.step]
     item, advised = person.study.item(task, screen.item), task.advice != "none"
-    advice, truth = (
-        option_for(task, item[name]) if task.options and item.get(name) else item.get(name)
-        for name in ("advice", "truth")
+    advice = as_shown(task, item["advice"]) if advised else None
+    truth = option_for(task, item["truth"]) if task.options and item.get("truth") else item.get("truth")
+    relabelled = len(person.study.config.conditions) > 1 and any(
+        getattr(one, "label", None) for one in person.study.config.steps
     )
     return {
         "person": person.id,
         "condition": getattr(step, "label", None) or person.condition,
+        "person_assigned": person.condition if relabelled else None,
         "trial": number,
         "item": screen.item,
-        "advice": advice if advised else None,
+        "advice": advice,
         "advice_confidence": item.get("advice_confidence") if advised and task.show_confidence else None,
         **dict.fromkeys(("initial", "initial_confidence", "final", "final_confidence")),
         "truth": truth,

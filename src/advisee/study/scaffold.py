@@ -96,7 +96,7 @@ def _scale(table: pl.DataFrame) -> dict[str, Any]:
 def write_study(template: str, folder: Path, source: Path | None) -> Items:
     items = _simulated(template, folder) if source is None else _brought(source, folder)
     table = items.table
-    (folder / "items.csv").write_bytes(csv_bytes(table))
+    (folder / "items.csv").write_bytes(csv_bytes(table.drop("^number_.*$")))
     explained = [name.removeprefix("contribution_") for name in table.columns if name.startswith("contribution_")]
     features = [name.removeprefix("item_") for name in table.columns if name.startswith("item_")]
     features = [name for name in features if template != "speech" or not explained or name in explained]

@@ -5,6 +5,7 @@ The database keeps every version that was served, and each participant stays wit
 
 import hashlib
 import json
+import math
 from functools import cached_property
 from typing import Any
 
@@ -66,6 +67,13 @@ def option_for(task: Task, label: str) -> str | None:
     return next(
         (option for option in task.options or () if option == label or label_key(option) == label_key(label)), None
     )
+
+
+def as_shown(task: Task, value: Any) -> Any:
+    """A label in the task's spelling, or a rating to a tenth of the scale's step."""
+    if task.scale is None:
+        return option_for(task, value)
+    return round(value, max(0, 1 - math.floor(math.log10(task.scale.step)))) + 0.0
 
 
 def is_right(task: Task, item: Item, answer: Any) -> bool | None:

@@ -1,5 +1,6 @@
 """What the browser is sent for a screen. Only this module decides what a participant can learn, and when."""
 
+import math
 from functools import lru_cache
 from html import escape
 from typing import Any
@@ -10,7 +11,7 @@ from advisee.study.flow import ACTIVE, Person, State, bonus_of, trial_points
 from advisee.study.forms import fields_of
 from advisee.study.pages import is_audio
 from advisee.study.plan import Screen
-from advisee.study.snapshot import Item, Study, is_right, option_for
+from advisee.study.snapshot import Item, Study, as_shown, is_right, option_for
 
 View = dict[str, Any]
 _TITLES = {
@@ -62,20 +63,16 @@ def _label(task: Task, name: str) -> str:
     return (task.features or {}).get(name, Feature()).label or name.replace("_", " ").capitalize()
 
 
-def _number(cell: str | None) -> float | None:
-    try:
-        return float((cell or "").replace(",", "."))
-    except ValueError:
-        return None
-
-
-def _shown(cell: str | None, feature: Feature) -> str:
-    number = _number(cell)
-    if number is not None and feature.decimals is not None and "," not in str(cell):
+def _shown(item: Item, name: str, feature: Feature) -> str:
+    """As written, unless the feature has a format or the cell has a float's long tail."""
+    cell, number = item.get(f"item_{name}"), item.get(f"number_{name}")
+    if cell is None:
+        return "Not known"
+    if number is not None and feature.decimals is not None:
         cell = f"{number:,.{feature.decimals}f}"
-    elif number is not None and len(str(cell).partition(".")[2]) > 6:
-        cell = f"{number:.4g}"
-    return "Not known" if cell is None else feature.prefix + cell + feature.suffix
+    elif number and len(cell.partition(".")[2]) > 6:
+        cell = f"{number:.{max(2, 3 - math.floor(math.log10(abs(number))))}f}".rstrip("0").rstrip(".")
+    return feature.prefix + cell.removeprefix(feature.prefix).removesuffix(feature.suffix) + feature.suffix
 
 
 def _case(task: Task, item: Item, name: str = "") -> list[View]:
@@ -88,17 +85,14 @@ def _case(task: Task, item: Item, name: str = "") -> list[View]:
                 "name": name or ("The recording" if is_audio(file) else "The picture for this case"),
             }
         )
-    rows = [
-        [_label(task, name), _shown(item.get(f"item_{name}"), feature)]
-        for name, feature in _features(task, item).items()
-    ]
+    rows = [[_label(task, name), _shown(item, name, feature)] for name, feature in _features(task, item).items()]
     return blocks + [{"type": "table", "rows": rows}] * bool(rows and task.show_features)
 
 
 def _words(task: Task, value: Any) -> str:
     if task.options:
         return task.options[option_for(task, value) or ""]
-    return f"{round(value, 2 if task.scale and task.scale.step < 1 else 1):,}".removesuffix(".0")
+    return f"{as_shown(task, value):.9f}".rstrip("0").rstrip(".")
 
 
 def _curves(study: Study, task: Task, item: Item | None) -> list[View]:
@@ -111,9 +105,7 @@ def _curves(study: Study, task: Task, item: Item | None) -> list[View]:
         if item and len(names) > 1 and (advised := option_for(task, item["advice"])) in names
         else 0
     )
-    features = [
-        [name, _label(task, name), _number(item.get(f"item_{name}")) if item else None] for name in saved["curves"]
-    ]
+    features = [[name, _label(task, name), item.get(f"number_{name}") if item else None] for name in saved["curves"]]
     toward = (task.options or {}).get(names[output] or "") if names else None
     return [
         {"type": "curves", "source": task.explanations, "features": features, "output": output, "toward": toward}
@@ -157,15 +149,13 @@ def _examples(study: Study, task: Task) -> list[View]:
     """For each numeric feature, the cases with its lowest and highest value."""
     items, blocks = [study.item(task, name) for name in study.pool(task)], []
     for name, feature in _features(task, items[0]).items() if items else ():
-        values = [
-            (value, at) for at, item in enumerate(items) if (value := _number(item.get(f"item_{name}"))) is not None
-        ]
+        values = [(value, at) for at, item in enumerate(items) if (value := item.get(f"number_{name}")) is not None]
         if values:
             label = _label(task, name)
             ends = {"Low": items[min(values)[1]], "High": items[max(values)[1]]}
             cases = [
                 [
-                    f"{end}: {_shown(item[f'item_{name}'], feature)}",
+                    f"{end}: {_shown(item, name, feature)}",
                     _case(task, item, f"{label}, {end.lower()} example"),
                 ]
                 for end, item in ends.items()

@@ -9,6 +9,7 @@ from advisee.tables import cells
 from advisee.tables.cells import Column, Distinct
 
 Kind = Literal["choices", "ratings"]
+MAX_LABELS = 10_000
 _PLACEHOLDERS = [*cells.NO_NUMBER, "timeout", "time out", "timed out", "skipped", "missing", "no answer", "no response"]
 
 
@@ -46,6 +47,13 @@ def judge_kind(columns: dict[str, Column], found: dict[str, Distinct], if_unclea
 
 def read_choices(columns: dict[str, Column], found: dict[str, Distinct]) -> dict[str, pl.Series]:
     for role, values in found.items():
+        if len(values.values) > MAX_LABELS:
+            raise InputError(
+                f"{columns[role].table.name}: {columns[role].name} has {len(values.values):,} values, over the "
+                f"limit of {MAX_LABELS:,} labels. "
+                "If they are free text, give an accepted column, and pass --ignore "
+                f"{','.join(column.name for column in columns.values())}."
+            )
         broken = values.values.str.contains(r"^#(REF!|VALUE!|DIV/0!|NAME\?|NUM!)$")
         if broken.any():
             columns[role].refuse(values.spread(broken), "a spreadsheet error. Correct the cell or leave it blank.")

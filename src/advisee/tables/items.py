@@ -1,6 +1,8 @@
 """The item table: the cases of a study, each with its advice."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from math import inf
 
 import polars as pl
 
@@ -24,7 +26,7 @@ class Items:
 
 
 def read_items(source: Source, kind: Kind | None = None, as_written: bool = False) -> Items:
-    """With `as_written`, `item_*` cells stay the text that they are, to be shown to people."""
+    """With `as_written`, `item_*` cells stay the text that they are, to be shown to people, beside `number_*`."""
     table = read_table(source, _NAMES)
     roles = {header_key(header): header for header in table.headers}
     columns = {
@@ -60,6 +62,11 @@ def read_items(source: Source, kind: Kind | None = None, as_written: bool = Fals
         elif role == "simulated":
             values[role] = cells.flags(column)
         elif role not in values:
+            if as_written and role.startswith("item_"):
+                with suppress(InputError):
+                    values["number_" + role.removeprefix("item_")] = cells.try_numbers(column)[0].replace(
+                        [inf, -inf], None
+                    )
             values[role] = (
                 cells.numbers_or_labels(column) if role.startswith("item_") and not as_written else cells.text(column)
             )

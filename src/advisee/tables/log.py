@@ -85,6 +85,10 @@ class Log:
             if (part := trials.filter(pl.col("condition") == condition)).height:
                 yield condition, part
 
+    def detached(self) -> "Log":
+        """Without the raw table, which another process or machine has no use for."""
+        return replace(self, source=replace(self.source, frame=pl.LazyFrame()))
+
     def without(self, unwanted: pl.Expr, reason: str) -> "Log":
         """The log less some rows, which are counted under `reason`."""
         kept = self.trials.filter(~unwanted.fill_null(False))

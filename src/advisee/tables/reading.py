@@ -1,9 +1,11 @@
 """Any file or frame, as a table of raw cells with a header."""
 
 import csv
+import functools
 import io
 import itertools
 import json
+import math
 import os
 import re
 import unicodedata
@@ -25,6 +27,7 @@ MAX_TEXT_BYTES = 2_000_000_000
 MAX_SHEET_BYTES = 1_000_000_000
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 5_000
+MAX_TEXT_CELLS, MAX_SHEET_CELLS = 200_000_000, 50_000_000
 HEADER_SEARCH_ROWS = 50
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
@@ -158,7 +161,12 @@ def _from_frame(frame: pl.LazyFrame, name: str, path: Path | None = None, **layo
     return Table(name, frame, headers, height, path=path, **layout)
 
 
-def _check_size(name: str, rows: int, columns: int) -> None:
+def _check_size(name: str, rows: int, columns: int, cells: float = math.inf) -> None:
+    if rows * columns > cells:
+        raise InputError(
+            f"{name} spans {rows:,} rows by {columns:,} columns, over the limit of {cells:,.0f} cells. "
+            "Parquet can hold more."
+        )
     if rows > MAX_ROWS or columns > MAX_COLUMNS:
         raise InputError(f"{name} is over the limit of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns.")
 
@@ -188,14 +196,14 @@ def _under_header(cells: pl.DataFrame, header: Sequence[str | None], path: Path,
 
 def _read_delimited(path: Path, keys: set[str]) -> Table:
     text = read_text(path)
-    lines = [line + "\n" for line in text[:2_000_000].split("\n", HEADER_SEARCH_ROWS)[:HEADER_SEARCH_ROWS]]
+    lines = [line + "\n" for line in text[:500_000].split("\n", HEADER_SEARCH_ROWS)[:HEADER_SEARCH_ROWS]]
     tops = {mark: [next(csv.reader([line], delimiter=mark), []) for line in lines] for mark in ",;\t|"}
     separator = max(tops, key=lambda mark: _find_header(tops[mark], keys)[0])
     start = _find_header(tops[separator], keys)[1]
     body = io.StringIO(text[sum(map(len, lines[:start])) :])
     header = next(csv.reader(body, delimiter=separator, skipinitialspace=True), [])
     data = body.read().encode()
-    _check_size(path.name, data.count(b"\n"), len(header))
+    _check_size(path.name, data.count(b"\n"), len(header), MAX_TEXT_CELLS)
     if not data.strip():
         raise InputError(f"{path.name} has no rows of data.")
     if f'{separator} "'.encode() in data and not re.search(f'(^|\n|{re.escape(separator)})"'.encode(), data):
@@ -244,7 +252,7 @@ def _read_json_lines(path: Path) -> Table:
     if stray := [at for at, row in enumerate(rows, 1) if not isinstance(row, dict)]:
         raise InputError(f"{path.name}, row {stray[0]}: each row must be a JSON object.")
     names = list(dict.fromkeys(name for row in rows for name in row))
-    _check_size(path.name, len(rows), len(names))
+    _check_size(path.name, len(rows), len(names), MAX_TEXT_CELLS)
     columns = {name: [_json_cell(row.get(name)) for row in rows] for name in names}
     return _from_frame(pl.LazyFrame(columns, schema=dict.fromkeys(names, pl.String)), path.name, path)
 
@@ -253,12 +261,25 @@ def _json_cell(value: object) -> str | None:
     return value if value is None or isinstance(value, str) else json.dumps(value)
 
 
+def _extent(archive: zipfile.ZipFile, part: str) -> tuple[int, int]:
+    """The last row and column that hold anything. The reader would lay out every cell up to there."""
+    rows = columns = 0
+    with archive.open(part) as sheet:
+        while block := sheet.read(1 << 22):
+            for letters, digits in re.findall(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', block):
+                rows = max(rows, int(digits))
+                columns = max(columns, functools.reduce(lambda total, letter: 26 * total + letter - 64, letters, 0))
+    return rows, columns
+
+
 def _read_workbook(path: Path, keys: set[str], sheet: str | None) -> Table:
     import fastexcel
 
     with zipfile.ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_SHEET_BYTES:
             raise InputError(f"{path.name} unpacks to more than the limit of 1 GB. Save it as CSV or Parquet.")
+        for part in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            _check_size(path.name, *_extent(archive, part), MAX_SHEET_CELLS)
     try:
         book = fastexcel.read_excel(path)
         if sheet is not None and sheet not in book.sheet_names:

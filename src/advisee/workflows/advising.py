@@ -31,6 +31,7 @@ def advisor(
     *,
     model: str | None = None,
     features: Sequence[str] | None = None,
+    ignore: Sequence[str] = (),
     group: str | None = None,
     kind: str | None = None,
     pool: int | None = None,
@@ -53,7 +54,9 @@ def advisor(
     """
     own = [name for name in (scores, advice) if name]
     wanted = None if features is None else _names(features)
-    read = read_cases(cases, target, group=group, features=wanted, reserved=own, kind=kind, sheet=sheet)
+    read = read_cases(
+        cases, target, group=group, features=wanted, reserved=own, ignore=_names(ignore), kind=kind, sheet=sheet
+    )
     model = (model or ("own" if own else "trees" if read.labels else "glassbox")).lower()
     recipe = Recipe(
         model,
@@ -74,6 +77,8 @@ def advisor(
     items, chosen, files = built.items, built.pool.chosen, read.files()
     about = [f"Read {read.source.name}: {count(len(read.y), 'case')}, with {target} as {read.kind}.", *read.notes]
     about += [f"Features: {listing(read.features.columns, 30)}."] * bool(read.features.width)
+    if read.source.find("text") and target.lower() != "text":
+        items = items.with_columns(text=cells.text(read.column("text")).gather(read.rows).gather(chosen))
     media: dict[str, Path] = {}
     if files:
         sources = [files[at] for at in chosen]

@@ -77,7 +77,13 @@ def features(
     size = sum(path.stat().st_size for path in files if path.is_file())
     jobs = max(1, min(size // _BYTES_PER_PROCESS, os.cpu_count() or 1))
     found = dict(
-        zip(files, parallel_map(partial(measure_file, pitch=pitch), files, "Measuring speech", jobs), strict=True)
+        zip(
+            files,
+            parallel_map(
+                partial(measure_file, pitch=pitch), [path.absolute() for path in files], "Measuring speech", jobs
+            ),
+            strict=True,
+        )
     )
     measured = frame(
         (found[path] if path else {"note": "no file is named"} for path in paths),

@@ -45,7 +45,9 @@ class Coding:
     def learn(cls, trials: pl.DataFrame) -> "Coding":
         filled = [name for name in trials.columns if trials[name].count()]
         advised = (
-            trials["advice"].drop_nulls().value_counts().sort("count", "advice")["advice"] if "advice" in filled else []
+            trials["advice"].drop_nulls().value_counts().sort("count", "advice")["advice"]
+            if "advice" in filled
+            else pl.Series()
         )
         features = learn_features(trials.select(pl.col("^item_.*$")))
         groups = learn_features(

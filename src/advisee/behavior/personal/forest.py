@@ -24,7 +24,7 @@ class Forest:
     leaves: list[list[float]]
 
     def __post_init__(self) -> None:
-        shapes = {tuple(map(len, tree)) for tree in zip(self.features, self.thresholds, self.leaves, strict=True)}
+        shapes = {(len(a), len(b), len(c)) for a, b, c in zip(self.features, self.thresholds, self.leaves, strict=True)}
         if shapes - {(_SPLITS, _SPLITS, _SPLITS + 1)} or min(map(min, self.features), default=0) < 0:
             raise InputError("its trees are not whole")
 

@@ -95,12 +95,12 @@ class Personal:
         return z + self.forest(signals.tree_inputs(case, terms, state.mean, z, state.seen))
 
     def learn(self, state: State, case: Case, reading: Reading, outcome: Outcome) -> State:
-        prior = (part[..., None] if state.mean.ndim > 1 else part for part in self._arrays[2:])
+        mean, covariance = (part[..., None] if state.mean.ndim > 1 else part for part in self._arrays[2:])
         return State(
             state.seen + abs(outcome.accepted),
             remember(state.habits, signals.habit_news(case, outcome), HABIT_DECAY),
             remember(state.surprises, signals.surprise_news(case, outcome, reading.belief.z), SURPRISE_DECAY),
-            *reading.belief.after(outcome.accepted, *prior, keep=KEEP),  # type: ignore[misc]
+            *reading.belief.after(outcome.accepted, mean, covariance, KEEP),
         )
 
     def traits_of(self, state: State) -> dict[str, tuple[Value, Value]]:

@@ -102,19 +102,26 @@ def _named(habits: Floats) -> dict[str, Value]:
     return dict(zip(HABITS, habits.tolist() if habits.ndim == 1 else habits, strict=True))
 
 
-def population_terms(case: Case, habits: Floats, seen: Value) -> tuple[Floats, Floats]:
-    """The terms that act alike on everyone: a few that matter in any study, and the case's own, of which few do."""
+def population_terms(case: Case, habits: Floats, seen: Value) -> tuple[Floats, Floats, Floats]:
+    """The terms that act alike on everyone: those that matter in any study, those that may, and the case's own."""
     agree, side, c, own, features, groups, _ = case
     habit, agreed, differed, sure = _named(habits), agree > 0, agree < 0, c > 0.8
+    core = [agree, side, c, own * agree, np.tanh((c + own * agree) / 2), habit["record"]]
     unusual, record = (
         own - habit["usual_own"],
         habit["record_one_side"] * (side > 0) + habit["record_other_side"] * (side < 0),
     )
-    general = [agree, side, c, np.tanh(2 * c), c * agree, record, np.log1p(seen) - 2]
-    general += [value * when for value in (own, abs(own), unusual, habit["trust_last"]) for when in (differed, agreed)]
-    general += [habit[name] for name in ("record", "record_lately", "right_last", "record_rejected", "record_accepted")]
-    general += [habit["record_sure"] * sure, habit["record_unsure"] * (1 - sure), habit["trust_last"]]
-    return np.array(general, float), np.concatenate([features, features * side, groups, groups * agree])
+    finer = [np.tanh(2 * c), c * agree, record, np.log1p(seen) - 2]
+    finer += [value * when for value in (own, abs(own), unusual, habit["trust_last"]) for when in (differed, agreed)]
+    finer += [
+        habit[name] for name in ("record_lately", "right_last", "record_rejected", "record_accepted", "trust_last")
+    ]
+    finer += [habit["record_sure"] * sure, habit["record_unsure"] * (1 - sure)]
+    return (
+        np.array(core, float),
+        np.array(finer, float),
+        np.concatenate([features, features * side, groups, groups * agree]),
+    )
 
 
 def personal_terms(case: Case, habits: Floats, base: Value, telling: list[int]) -> Floats:

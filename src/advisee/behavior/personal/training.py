@@ -13,17 +13,34 @@ from advisee.behavior.personal.replay import Rounds, cut
 from advisee.behavior.personal.signals import Belief, Case, recall, remember
 from advisee.numerics.arrays import Floats, codes_of, floats
 from advisee.numerics.folds import MAX_TRAINING_ROWS, whole_people
-from advisee.numerics.logistic import fit_logistic
+from advisee.numerics.logistic import fit_logistic, logistic_log_odds
 from advisee.numerics.tracing import expit
 
 _LONGEST_HISTORY, _MOST_ITEMS, _TELLING_FEATURES = 1000, 20_000, 8
-_ROUNDS_OF_EM, _PRIOR_PEOPLE, _ITEM_SHRINKAGE, _ITEM_FOLDS = 6, 10, 3, 10
+_PRIOR_PEOPLE, _ITEM_SHRINKAGE, _ITEM_FOLDS = 10, 3, 10
 
 
-def _ridge(terms: Floats, y: Floats, penalty: Floats | float, offset: Floats | float = 0) -> tuple[Floats, Floats]:
-    """Weights, and the log-odds that they add. A term that never varies gets none."""
-    varies, weights = np.r_[True, np.ptp(terms, axis=1) > 0], np.zeros(len(terms) + 1)
-    weights[varies] = fit_logistic(terms[varies[1:]].T, y, np.broadcast_to(penalty, len(terms))[varies[1:]], offset)
+def _ridge(sure: Floats, doubtful: list[Floats], y: Floats, offset: Floats | float = 0) -> tuple[Floats, Floats]:
+    """Weights, and the log-odds that they add. Each doubtful block is shrunk as far as the evidence
+    says (MacKay 1992).
+    """
+    terms = np.concatenate([sure, *doubtful])
+    varies = np.ptp(terms, axis=1) > 0
+    block = np.repeat(np.arange(1 + len(doubtful)), [len(sure), *map(len, doubtful)])[varies]
+    x, penalty = terms[varies].T, np.where(block, 20.0, 1.0)
+    first = fit_logistic(x, y, penalty, offset)
+    p, design = expit(logistic_log_odds(first, x) + offset), np.column_stack([np.ones(len(y)), x])
+    curvature = (design.T * (p - p * p)) @ design
+    pull = (curvature + np.diag(np.r_[0.01, penalty])) @ first
+    for _ in range(15):
+        spread = np.linalg.inv(curvature + np.diag(np.r_[0.01, penalty]))
+        used, squares = (
+            np.bincount(block, 1 - penalty * np.diag(spread)[1:]),
+            np.bincount(block, (spread @ pull)[1:] ** 2),
+        )
+        penalty = np.where(block, np.clip(used / (squares + 1e-12), 2, 5000)[block], 1)
+    weights = np.zeros(len(terms) + 1)
+    weights[np.r_[True, varies]] = fit_logistic(x, y, penalty, offset, spread @ pull)
     return weights, weights[0] + weights[1:] @ terms
 
 
@@ -90,7 +107,7 @@ def _empirical_prior(rounds: Rounds, terms: Floats, base: Floats, accepted: Floa
     used = np.flatnonzero((np.ptp(terms, axis=1) > 0) | (np.arange(len(terms)) == 0))
     mean = np.r_[signals.PRIOR_MEAN, np.zeros(extra)][used]
     covariance = np.diag(np.r_[signals.PRIOR_SD, np.full(extra, 0.22)][used] ** 2)
-    for _ in range(_ROUNDS_OF_EM):
+    for _ in range(int(np.clip(30_000 / len(base), 6, 20))):
         *_, means, covariances = _filtered(rounds, terms[used], base, accepted, mean, covariance, 1)
         mean = means.mean(axis=1)
         scatter = (means - mean[:, None]) @ (means - mean[:, None]).T + covariances.sum(axis=2)
@@ -125,13 +142,11 @@ def train(trials: pl.DataFrame, seed: int) -> Personal:
     (case, outcome), y = coding.many(trials), floats(trials["accepted"])
     habits = _recalled(rounds, signals.habit_news(case, outcome), signals.HABIT_DECAY)
 
-    general, particular = signals.population_terms(case, habits, rounds.seen)
-    population, base = _ridge(
-        np.concatenate([general, particular]), y, np.r_[np.full(len(general), 3), np.full(len(particular), 30)]
-    )
+    core, finer, particular = signals.population_terms(case, habits, rounds.seen)
+    population, base = _ridge(core, [finer, particular], y)
     items, effects = _item_effects(trials, case, y, base, rounds.person)
     case, size = case._replace(item=effects), len(case.features)
-    bearing = np.abs(population[1 + len(general) + size :][:size]) * case.features.std(axis=1)
+    bearing = np.abs(population[1 + len(core) + len(finer) + size :][:size]) * case.features.std(axis=1)
     telling = sorted(at for at in np.argsort(-bearing)[:_TELLING_FEATURES].tolist() if bearing[at])
 
     terms = signals.personal_terms(case, habits, base, telling)
@@ -140,7 +155,7 @@ def train(trials: pl.DataFrame, seed: int) -> Personal:
 
     surprises = _recalled(rounds, signals.surprise_news(case, outcome, z), signals.SURPRISE_DECAY)
     corrections = signals.correction_terms(case, habits, surprises, base, z, variance)
-    correction, added = _ridge(corrections, y, 30, z)
+    correction, added = _ridge(corrections[:0], [corrections], y, z)
     forest = grow_forest(signals.tree_inputs(case, corrections, weights, z + added, rounds.seen), y, z + added, seed)
     some = slice(None, None, 1 + len(y) // 2000)
     traits = _traits(cut(case, some), habits[:, some], rounds.seen[some], population, telling)

@@ -1,0 +1,154 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import advisee
+from advisee import InputError
+
+OTHER = {"repay": "default", "default": "repay"}
+
+
+@pytest.fixture(scope="module")
+def log():
+    """With feedback on some trials only, some blanks, and trust that follows the decisions."""
+    rng = np.random.default_rng(0)
+    items = advisee.simulate(people=1, trials=60).table.drop(
+        "person", "trial", "initial", "initial_confidence", "final"
+    )
+    table = advisee.simulate(
+        "extended", people=90, trials=25, items=items, spread=1, feedback=True, conditions={"a": {}, "b": {}}
+    ).table
+    return table.with_columns(
+        pl.when(pl.Series(rng.random(table.height) > 0.05)).then(pl.col("advice_confidence", "item_income")),
+        feedback=rng.random(table.height) < 0.5,
+        trust=(pl.col("final") == pl.col("advice")).cast(int) + pl.Series(rng.integers(1, 4, table.height)),
+        seconds=3.0,
+        comment=pl.lit("fine"),
+    )
+
+
+@pytest.fixture(scope="module")
+def model(log, tmp_path_factory):
+    path = tmp_path_factory.mktemp("personal") / "model.json"
+    assert advisee.fit(log, "personal", path).model.personal.forest.leaves
+    return advisee.load_model(path)
+
+
+def chances(model, rows):
+    return advisee.predict(model, rows).table["p_accept"].to_numpy()
+
+
+@given(
+    st.integers(0, 89),
+    st.integers(1, 25),
+    st.sampled_from(["final", "truth", "trust", "seconds", "comment", "unseen truth"]),
+)
+def test_a_prediction_uses_nothing_from_after_the_decision(log, model, person, trial, column):
+    rows = log[25 * person : 25 * person + 25]
+    where = ~pl.col("feedback") if column == "unseen truth" else pl.col("trial") >= trial
+    name = column.removeprefix("unseen ")
+    new = (
+        pl.col(name).replace(OTHER)
+        if name in ("final", "truth")
+        else pl.lit("changed")
+        if name == "comment"
+        else pl.col(name) + 2
+    )
+    changed = rows.with_columns(pl.when(where).then(new).otherwise(name).alias(name))
+    assert chances(model, changed)[:trial] == pytest.approx(chances(model, rows)[:trial], abs=1e-12)
+
+
+def test_it_does_use_earlier_decisions_and_truths_that_were_shown(log, model):
+    rows = log.head(25)
+    for name in ("final", "truth"):
+        assert abs(chances(model, rows.with_columns(pl.col(name).replace(OTHER)))[-1] - chances(model, rows)[-1]) > 1e-4
+
+
+def test_live_predictions_through_stored_states_equal_predict(log, model):
+    rows, states, live = (
+        log.filter(pl.col("trial") <= pl.col("person").str.slice(1).cast(int) % 25 + 1).head(200),
+        {},
+        [],
+    )
+    for row in rows.iter_rows(named=True):
+        person = model.person(states.get(row["person"]))
+        live.append(person.predict({name: row[name] for name in row if name not in ("final", "truth", "trust")}))
+        person.update(row)
+        states[row["person"]] = person.to_json()
+    assert live == pytest.approx(chances(model, rows), abs=1e-9)
+    assert max(map(len, states.values())) < 10_000
+
+
+def test_bad_live_input_is_refused(log, model):
+    row, state = log.row(1, named=True), json.loads(model.person().to_json())
+    for call, message in (
+        (lambda: model.person().predict({"advice": "repay"}), "lacks initial"),
+        (lambda: model.person().predict(row | {"advice_confidence": 85}), "from 0 to 1"),
+        (lambda: model.person().update(row | {"final": None}), "needs the decision"),
+        (lambda: model.person(json.dumps(state | {"model": "other"})), "another fitted model"),
+        (lambda: model.person(json.dumps(state | {"mean": [1]})), "damaged"),
+        (lambda: model.person("[" * 10**6), "not a person's state"),
+    ):
+        with pytest.raises(InputError, match=message):
+            call()
+
+
+def test_traits_recover_how_people_differ():
+    rng, people, trials = np.random.default_rng(1), 200, 60
+    true = {
+        "readiness": rng.normal(0.5, 1, people),
+        "stubbornness": rng.normal(1, 0.7, people),
+        "sensitivity": rng.normal(1, 0.7, people),
+    }
+    agree, c = rng.choice([-1, 1], (people, trials)), rng.uniform(-1.5, 1.5, (people, trials))
+    z = true["readiness"][:, None] + true["stubbornness"][:, None] * agree + true["sensitivity"][:, None] * c
+    columns = {
+        "initial": (agree > 0) * 1,
+        "advice_confidence": 1 / (1 + np.exp(-c)),
+        "accepted": rng.random(z.shape) < 1 / (1 + np.exp(-z)),
+    }
+    log = pl.DataFrame(
+        {"person": np.arange(1000, 1000 + people).repeat(trials), "advice": 1}
+        | {name: x.ravel() for name, x in columns.items()}
+    )
+    table = advisee.fit(log, "personal").table
+    for name, values in true.items():
+        found = table.filter(parameter=name)
+        assert np.corrcoef(found["estimate"], values)[0, 1] > 0.75
+        assert ((found["low"].to_numpy() < values) & (values < found["high"].to_numpy())).mean() > 0.88
+
+
+def test_it_beats_the_ladder_on_every_real_log(real):
+    ladder = {"cards": 0.2085, "dating": 0.2452, "income": 0.5709, "trivia": 0.4215}
+    ratios = [
+        advisee.compare(real(name), models="personal", pooled=True).table["cv_log_loss"][0] / best
+        for name, best in ladder.items()
+    ]
+    assert max(ratios) < 1 and np.exp(np.log(ratios).mean()) < 0.95
+
+
+def test_it_is_no_worse_than_extended_on_thirty_people(log):
+    assert advisee.compare(log.head(30 * 25), models="extended,personal", pooled=True).table["model"][0] == "personal"
+
+
+def test_people_simulated_from_it_differ_like_the_real_ones(log, model):
+    def rates(table):
+        return table.group_by("person").agg(rate=(pl.col("final") == pl.col("advice")).mean())["rate"]
+
+    items = log.drop_nulls().unique("item", keep="first", maintain_order=True)
+    simulated = advisee.simulate(model, people=300, trials=25, items=items, feedback=True).table
+    assert (rates(simulated).mean(), rates(simulated).std()) == pytest.approx(
+        (rates(log).mean(), rates(log).std()), abs=0.04
+    )
+
+
+def test_a_model_and_a_state_of_the_first_format_predict_as_they_did():
+    folder = Path(__file__).parents[1] / "expected"
+    stored = json.loads((folder / "person-v1.json").read_text())
+    person = advisee.load_model(folder / "personal-v1.json").person(json.dumps(stored["state"]))
+    assert person.predict(stored["case"]) == pytest.approx(stored["p_accept"])

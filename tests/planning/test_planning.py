@@ -1,0 +1,103 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+
+import advisee
+from advisee.inference.conditions import compare_conditions
+from benchmarks.studies import study
+
+
+def power(**options):
+    return advisee.power(**{"people": [40], "trials": [10], "runs": 2000} | options).table.row(0, named=True)
+
+
+@pytest.mark.parametrize("within", [False, True])
+def test_power_agrees_with_the_noncentral_t(within):
+    df, se = (39, np.sqrt(2 * 4 / 5 / 40)) if within else (38, np.sqrt(2 * (0.25 + 4 / 10) / 20))
+    found = power(effect=0.5, spread=0.5, noise=2, within=within)
+    assert found["power"] == pytest.approx(stats.nct.sf(stats.t.ppf(0.975, df), df, 0.5 / se), abs=3 * found["se"])
+
+
+@pytest.mark.parametrize("options", [{"effect": 0}, {"effect": 0, "within": True, "share": 0.4}, {"trait_effect": 0}])
+def test_power_is_the_level_at_no_effect(options):
+    assert power(**options)["power"] == pytest.approx(0.05, abs=0.015)
+
+
+def test_power_from_a_pilot_predicts_how_often_whole_studies_succeed():
+    pilot = advisee.read_log(study("choices", 2000, 20, 0, effect=0.6))
+    items = pilot.trials.select("condition", "initial", "advice", "final").hstack(
+        [pilot.trials["person"].to_physical()]
+    )
+    studies = items.with_columns(study=pl.col("person").cast(int).rank("dense").over("condition") % 40).partition_by(
+        "study"
+    )
+    succeeded = np.mean([compare_conditions(advisee.read_log(one))["p"][0] < 0.05 for one in studies])
+    assert power(log=pilot, people=[50], trials=[20])["power"] == pytest.approx(succeeded, abs=0.2)
+
+
+def test_the_slope_test_that_power_simulates_is_the_default_mixed_model():
+    log = study("ratings", 25, 30, 0, effect=0.5).select("person", "item", "advice", "final", "person_trait")
+    slopes = log.group_by("person").agg(
+        pl.col("person_trait").first(), slope=pl.cov("advice", "final") / pl.col("advice").var()
+    )
+    assert advisee.moderators(log).table["p"][0] == pytest.approx(
+        stats.pearsonr(slopes["person_trait"], slopes["slope"]).pvalue, rel=0.01
+    )
+    assert power(log=log, trait_effect=0.6)["power"] > 0.8
+
+
+def test_the_smallest_design_is_named_and_plotted(tmp_path):
+    report = advisee.power(out=tmp_path, effect=0.15, runs=200)
+    smallest, enough = report.table.filter("smallest").row(0, named=True), report.table.filter(pl.col("power") >= 0.8)
+    assert smallest["people"] * smallest["trials"] == (enough["people"] * enough["trials"]).min()
+    assert (
+        f"{smallest['people']} people" in report.findings[0]
+        and (tmp_path / "figures" / "power-conditions.svg").exists()
+    )
+
+
+def routed_log(planted):
+    """Where `planted`, the AI is good on large cases, and the person alone on small ones of kind x."""
+    rng, n = np.random.default_rng(0), 12_000
+    size, kind = rng.random(n), rng.choice(["x", "y"], n)
+    chance = (
+        {"advice": np.where(size > 0.6, 0.95, 0.55), "initial": np.where(kind == "x", 0.85, 0.55), "final": 0.7}
+        if planted
+        else dict.fromkeys(("advice", "initial", "final"), 0.7)
+    )
+    truth = rng.integers(2, size=n)
+    answers = {name: np.where(rng.random(n) < p, truth, 1 - truth) for name, p in chance.items()}
+    return pl.DataFrame({"person": np.arange(n) // 30, "item_size": size, "item_kind": kind, "truth": truth} | answers)
+
+
+def test_a_planted_rule_is_found_and_scored_at_its_true_worth(tmp_path):
+    report = advisee.route(routed_log(True), tmp_path)
+    rule = report.table.row(-1, named=True)
+    assert (rule["accuracy"], rule["automated"]) == pytest.approx((0.4 * 0.95 + 0.3 * 0.85 + 0.3 * 0.7, 0.4), abs=0.015)
+    assert any("item_kind is" in line and line.endswith("the person alone.") for line in report.findings)
+    assert "one trial does not affect the next" in (tmp_path / "report.html").read_text()
+
+
+def test_the_cap_and_the_stakes_move_the_rule():
+    log = routed_log(True)
+    assert 0.1 < advisee.route(log, cap=0.2).table["automated"][-1] < 0.21
+    assert advisee.route(log, cost=1).table["automated"][-1] == 1
+    assert advisee.route(log, cost=1, penalty=30).table["automated"][-1] == pytest.approx(0.4, abs=0.03)
+
+
+def test_no_rule_helps_on_noise():
+    assert "no rule helps" in advisee.route(routed_log(False)).findings[1]
+
+
+@pytest.mark.parametrize("name", ["cards", "dating"])
+def test_no_rule_helps_where_the_ai_alone_is_best(real, name):
+    assert "no rule helps: choose the AI alone" in advisee.route(real(name)).findings[1]
+
+
+def test_simulation_repeats_with_its_seed_and_follows_a_saved_models_conditions(loans, tmp_path):
+    advisee.fit(loans, "extended", tmp_path / "model.json", by_condition=True)
+    first, again, other = (advisee.simulate(tmp_path / "model.json", people=400, seed=seed).table for seed in (1, 1, 2))
+    assert first.equals(again) and not first.equals(other)
+    contrast = compare_conditions(advisee.read_log(first)).row(0, named=True)
+    assert (contrast["group"], contrast["reference"]) == ("low", "high") and contrast["low"] > 0

@@ -1,0 +1,113 @@
+"""Input past the limits is refused quickly, under a cap on memory and time, and nothing is lost."""
+
+import resource
+import signal
+import subprocess
+import time
+import zipfile
+
+import polars as pl
+import pytest
+import xlsxwriter
+from helpers import run
+from serving import ADVISEE, write_study
+
+
+def capped():
+    resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+
+def sparse(path, size):
+    with path.open("wb") as file:
+        file.truncate(size)
+
+
+def far_cell(path):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["person", "accepted"])
+        sheet.write(1_048_575, 16_383, "stray")
+
+
+def swollen(path):
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("xl/worksheets/sheet1.xml", "w") as part,
+    ):
+        for _ in range(1010):
+            part.write(b" " * 1_000_000)
+
+
+def many_rows(path):
+    pl.select(person=pl.repeat(1, 100_000_001, dtype=pl.Int8)).write_parquet(path)
+
+
+CASES = {
+    "huge.csv": (lambda path: sparse(path, 3 << 30), "measures", "limit"),
+    "wide.csv": (lambda path: path.write_text("person,accepted" + ",x" * 1_000_000 + "\na,1\n"), "measures", "limit"),
+    "ragged.csv": (
+        lambda path: path.write_text("person,accepted" + "".join(f",x{n}" for n in range(4000)) + "\na,1" * 1_000_000),
+        "measures",
+        "limit",
+    ),
+    "binary.csv": (lambda path: path.write_bytes(bytes(range(256)) * 100), "measures", "not text"),
+    "deep.jsonl": (lambda path: path.write_text('{"person":' + "[" * 1_000_000), "measures", "nested too deeply"),
+    "keys.jsonl": (
+        lambda path: path.write_text("".join(f'{{"k{n}": 1}}\n' for n in range(100_000))),
+        "measures",
+        "limit",
+    ),
+    "far.xlsx": (far_cell, "measures", "limit"),
+    "swollen.xlsx": (swollen, "measures", "limit"),
+    "cut.xlsx": (lambda path: path.write_bytes(b"PK\x03\x04 cut short"), "measures", "cannot be read"),
+    "many.parquet": (many_rows, "measures", "limit"),
+    "cut.parquet": (lambda path: path.write_bytes(b"PAR1 cut short"), "measures", "cannot be read"),
+    "labels.csv": (
+        lambda path: path.write_text("person,advice,final\n" + "".join(f"a,t{n},t{n}\n" for n in range(200_000))),
+        "measures",
+        "limit",
+    ),
+    "cases.csv": (lambda path: path.write_text("x,y\n1,2\n"), "advisor --target y -o out", "20 or more cases"),
+    "clip.wav": (lambda path: path.write_bytes(b"RIFF" + b"\xff" * 100), "features", "No recording could be read"),
+    "deep.json": (lambda path: path.write_text("[" * 1_000_000), "simulate --model", "not a saved"),
+    "huge.json": (lambda path: sparse(path, 1 << 30), "simulate --model", "limit"),
+    "study.toml": (lambda path: sparse(path, 1 << 30), "check", "limit"),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_it_is_refused(tmp_path, name):
+    make, words, message = CASES[name]
+    make(tmp_path / name)
+    done = run(*words.split(), name, cwd=tmp_path, preexec_fn=capped)
+    assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr, done.stderr[-500:]
+    assert [file.name for file in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_the_earlier_report_and_nothing_else(loans, tmp_path, stop):
+    def files():
+        return {file: file.is_file() and file.read_bytes() for file in tmp_path.rglob("*")}
+
+    loans.select("person", "advice", "final", "truth").write_csv(tmp_path / "log.csv")
+    assert run("analyze", "log.csv", "-o", "out", cwd=tmp_path).returncode == 0
+    before = files()
+    process = subprocess.Popen(
+        [*ADVISEE, "analyze", "log.csv", "-o", "out", "--seed", "1"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+    )
+    while not any(path.is_dir() for path in (tmp_path / "out").glob(".advisee-*")):
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.send_signal(stop)
+    assert "Traceback" not in process.communicate()[1] and process.returncode != 0
+    assert files() == before
+
+
+def test_no_command_writes_over_a_studys_data(tmp_path):
+    study = write_study(tmp_path / "study")
+    for name in ("study.db", ".secret"):
+        (study / name).write_text("precious")
+    for name in ("study.db", "study.toml", "items.csv"):
+        before, done = (study / name).read_bytes(), run("simulate", "-o", study / name)
+        assert done.returncode == 2 and (study / name).read_bytes() == before

@@ -1,0 +1,72 @@
+"""The manual's examples run, and it leaves nothing out. Blocks marked `text` need files or servers
+that it cannot make.
+"""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import run
+
+import advisee
+from advisee.cli.app import app
+from advisee.study import config
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+MANUAL = "\n".join(PAGES.values())
+BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "path", [path for path, text in PAGES.items() if BLOCK.search(text)], ids=lambda path: path.name
+)
+def test_examples_run(path, tmp_path):
+    for language, code in BLOCK.findall(PAGES[path]):
+        if language == "python":
+            done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+        elif language == "toml":
+            advisee.new("blank", tmp_path / "study")
+            (tmp_path / "study" / "study.toml").write_text(code)
+            assert "no faults" in repr(advisee.check(tmp_path / "study"))
+        else:
+            for program, *arguments in filter(
+                None, (shlex.split(line, comments=True) for line in code.replace("\\\n", "").splitlines())
+            ):
+                done = (
+                    run(*arguments, cwd=tmp_path)
+                    if program == "advisee"
+                    else subprocess.run([program, "--dry-run", *arguments], cwd=ROOT, capture_output=True)
+                )
+                assert done.returncode == 0, done.stderr
+
+
+def test_every_command_option_function_and_setting_is_in_the_manual():
+    options = {
+        option.opts[-1]
+        for command in app.commands.values()
+        for option in command.params
+        if option.opts[-1].startswith("--")
+    }
+    settings = {
+        name
+        for kind in vars(config).values()
+        if isinstance(kind, type) and issubclass(kind, config.Part)
+        for name in kind.model_fields
+    }
+    wanted = {f"advisee {name}" for name in app.commands} | options - {"--out"} | set(advisee.__all__) | settings
+    assert [word for word in sorted(wanted) if not re.search(rf"{re.escape(word)}\b", MANUAL)] == []
+
+
+def test_links_lead_somewhere():
+    for path, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!https?:|file\))([^)#]*)#?([^)]*)\)", text):
+            target = (path.parent / file).resolve() if file else path
+            assert target.exists(), (path.name, file)
+            assert not anchor or anchor in [
+                title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
+            ]
