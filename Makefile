@@ -4,8 +4,8 @@ BIN := .venv/bin
 .PHONY: demo test lint benchmarks
 
 demo: .venv/.installed
-	$(BIN)/advisee simulate --model extended --people 120 --feedback \
-		--condition low_stakes --condition high_stakes:stickiness=1.3 -o demo/simulated-loans.csv >/dev/null
+	$(BIN)/advisee simulate --model extended --people 120 --feedback --spread 0.7 \
+		--condition low_stakes --condition high_stakes:stickiness=1.6,readiness=0 -o demo/simulated-loans.csv >/dev/null
 	$(BIN)/advisee analyze demo/simulated-loans.csv -o demo
 
 test: .venv/.tools

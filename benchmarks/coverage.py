@@ -13,6 +13,17 @@ DESIGNS = [("anb-cpt-logit-adj", 200, 0), ("anb-cpt-logit-adj", 200, 0.6), ("anb
 DESIGNS += [("eu-hurdle-adj", 200, 0.6), ("extended", 200, 0.6)]
 
 
+def false_differences(people, items, runs):
+    logs = (
+        advisee.simulate(people=people, items=items, conditions={"a": {}, "b": {}}, spread=0.6, seed=seed)
+        for seed in range(runs)
+    )
+    p = pl.concat(advisee.fit(log.table.drop("^item_.*$"), "anb-cpt-logit-adj").details["contrasts"] for log in logs)[
+        "p"
+    ]
+    return (p < 0.05).mean()
+
+
 def main(runs=400):
     rows, items = [], simulated_loans(1000, 0)
     for model, people, spread in DESIGNS:
@@ -28,3 +39,9 @@ def main(runs=400):
         )
         rows += [{"model": model, "people": people, "spread": float(spread), **row} for row in summary.to_dicts()]
     show(rows)
+    show(
+        [
+            {"people": people, "differences rejected at no effect": false_differences(people, items, int(runs))}
+            for people in (11, 200)
+        ]
+    )

@@ -38,7 +38,12 @@ def make_inputs(folder, size):
 
 def jobs(folder, size, url):
     """For each job: the function's name, its positional arguments and its options."""
-    log, ratings, out = folder / "log.csv", folder / "ratings.csv", {"out": folder / "out"}
+    log, ratings, out, made = (
+        folder / "log.csv",
+        folder / "ratings.csv",
+        {"out": folder / "out"},
+        {"out": folder / "made"},
+    )
     return {
         "analyze choices": ("analyze", [log], out),
         "analyze ratings": ("analyze", [ratings], out),
@@ -53,8 +58,8 @@ def jobs(folder, size, url):
         "power": ("power", [], {"effect": 0.1, "runs": int(100 * size)}),
         "simulate": ("simulate", [], {"people": int(300 * size), "out": folder / "s.csv"}),
         "features": ("features", [folder / "clips.csv"], {}),
-        "advisor trees": ("advisor", [folder / "cases.csv"], {"target": "truth"} | out),
-        "advisor glassbox": ("advisor", [folder / "cases.csv"], {"target": "truth", "model": "glassbox"} | out),
+        "advisor trees": ("advisor", [folder / "cases.csv"], {"target": "truth"} | made),
+        "advisor glassbox": ("advisor", [folder / "cases.csv"], {"target": "truth", "model": "glassbox"} | made),
         "new": ("new", ["loan", folder / "fresh"], {}),
         "check": ("check", [folder / "study"], {}),
         "bots": ("bots", [url], {"study": folder / "study", "people": int(50 * size)}),

@@ -152,3 +152,28 @@ def test_a_model_and_a_state_of_the_first_format_predict_as_they_did():
     stored = json.loads((folder / "person-v1.json").read_text())
     person = advisee.load_model(folder / "personal-v1.json").person(json.dumps(stored["state"]))
     assert person.predict(stored["case"]) == pytest.approx(stored["p_accept"])
+
+
+def test_live_values_mean_what_they_would_in_a_log():
+    rng = np.random.default_rng(0)
+    flag, size, p = rng.random(900) < 0.5, rng.choice(["1", "2", "3+"], 900), rng.uniform(0.05, 0.95, 900)
+    log = pl.DataFrame(
+        {
+            "person": np.arange(900) // 15,
+            "item": rng.integers(9, size=900) * 1.0,
+            "advice": np.where(p > 0.5, "go", "stop"),
+            "advice_confidence": p,
+        }
+    )
+    log = log.with_columns(
+        item_flag=np.where(flag, "yes", "no"),
+        item_size=size,
+        accepted=rng.random(900) < 0.2 + 0.4 * flag + 0.3 * (size == "1"),
+    )
+    model = advisee.fit(log, "personal", probability_of={"advice_confidence": "go"}).model
+    rows = log.filter(item_size="1", item_flag="yes", advice="stop").head(1)
+    live = model.person().predict(rows.row(0, named=True) | {"item_flag": True, "item_size": 1})
+    assert live == pytest.approx(chances(model, rows)[0]) and live > 0.75
+    assert model.person().predict(rows.row(0, named=True) | {"item_size": None}) == pytest.approx(
+        chances(model, rows.with_columns(item_size=None))[0]
+    )

@@ -82,3 +82,9 @@ def test_results_show_in_a_notebook_and_give_their_table(loans):
     result = advisee.measures(loans)
     assert "<td>switch</td>" in result._repr_html_() and "switch" in repr(result)
     assert result.to_pandas()["value"].tolist() == result.table["value"].to_list()
+
+
+def test_one_commands_report_is_not_replaced_by_anothers(tmp_path):
+    advisee.power(out=tmp_path, effect=0.2, people=20, trials=10, runs=10)
+    with pytest.raises(advisee.InputError, match="written by advisee power"):
+        advisee.route(advisee.simulate(people=5), tmp_path)

@@ -101,3 +101,27 @@ def test_simulation_repeats_with_its_seed_and_follows_a_saved_models_conditions(
     assert first.equals(again) and not first.equals(other)
     contrast = compare_conditions(advisee.read_log(first)).row(0, named=True)
     assert (contrast["group"], contrast["reference"]) == ("low", "high") and contrast["low"] > 0
+
+
+def test_a_pilots_baseline_is_its_reference_condition():
+    rng = np.random.default_rng(0)
+    pilot = pl.DataFrame(
+        {
+            "person": np.arange(8000) // 20,
+            "condition": np.repeat(["a", "b"], 4000),
+            "accepted": rng.random(8000) < np.repeat([0.6, 0.85], 4000),
+        }
+    )
+    small = {"people": 16, "trials": 6}
+    assert power(log=pilot, **small)["power"] == pytest.approx(
+        power(effect=0.25, baseline=0.6, spread=0, **small)["power"], abs=0.08
+    )
+
+
+def test_rules_say_what_they_do_with_blanks_large_numbers_and_a_tight_cap():
+    log = routed_log(True).drop("initial", "item_kind")
+    shifted = advisee.route(log.with_columns(item_size=20260100 + 30 * pl.col("item_size")))
+    assert shifted.table["accuracy"][-1] == pytest.approx(0.8, abs=0.015)
+    blank = advisee.route(log.with_columns(item_size=pl.when(pl.col("item_size") <= 0.6).then("item_size")), cap=0.2)
+    assert blank.table["accuracy"][-1] == pytest.approx(0.75, abs=0.015)
+    assert any("item_size is blank: the AI alone for a random" in line for line in blank.findings)

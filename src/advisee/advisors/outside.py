@@ -10,6 +10,7 @@ from advisee.numerics.logistic import fit_logistic, logistic_log_odds
 from advisee.numerics.ranks import mid_ranks
 from advisee.numerics.tracing import logit
 from advisee.runtime.errors import InputError, listing
+from advisee.runtime.labels import label_key
 from advisee.tables import cells
 
 
@@ -44,8 +45,8 @@ def own_advice(cases: Cases, name: str, confidence: str | None) -> Floats:
     """The advice as it was given. `confidence` is any score that rises with the chance that it is right."""
     if not cases.labels:
         return _numbers(cases, name)[:, None]
-    found, known = cases.column(name).distinct(), {cells.label_key(label): at for at, label in enumerate(cases.labels)}
-    codes = found.spread(pl.Series([known.get(cells.label_key(value or "")) for value in found.values], dtype=pl.Int64))
+    found, known = cases.column(name).distinct(), {label_key(label): at for at, label in enumerate(cases.labels)}
+    codes = found.spread(pl.Series([known.get(label_key(value or "")) for value in found.values], dtype=pl.Int64))
     advice = _complete(cases, name, codes, f"but the target's labels are {listing(cases.labels)}.").to_numpy()
     strength = 1 + mid_ranks(_numbers(cases, confidence)) / len(advice) if confidence else np.ones(len(advice))
     return np.eye(len(cases.labels))[advice] * strength[:, None]

@@ -8,7 +8,7 @@ from advisee.behavior.inputs import ADVISES, CONFIDENCE_RANGE, advisor_record, b
 from advisee.behavior.models import Model
 from advisee.numerics.tracing import Value, expit, logit
 from advisee.runtime.errors import InputError, did_you_mean, listing
-from advisee.tables.cells import label_key
+from advisee.runtime.labels import label_key
 
 TYPICAL = {"sensitivity": 3.0, "kappa": 0.7, "k": 0.7, "pull": 2.0, "epsilon": 0.8, "pi": 0.15}
 TYPICAL |= {"readiness": 0.4, "stickiness": 0.8, "learning": 1.0}

@@ -67,7 +67,15 @@ def fit_model(
     details = {"contrasts": parameter_contrasts(conditions)} if len(conditions) > 1 else {}
     if details and isinstance(model, TwoComponent) and model.pooling:
         details["surfaces"] = _surfaces(model, {one.group: values[one.group] for one in conditions})
-    saved = SavedModel(name, model.inputs, log.labels, values if by_condition else {ALL: values[ALL]}, pilot)
+    saved = SavedModel(
+        name,
+        model.inputs,
+        log.labels,
+        values if by_condition else {ALL: values[ALL]},
+        pilot,
+        None,
+        dict(log.probability_of),
+    )
     return Fitted(parameter_table([overall, *conditions]), notes, details, model=saved)
 
 
@@ -88,7 +96,9 @@ def _fit_personal(log: Log, pilot: OwnJudgment | None, seed: int) -> Fitted:
     notes += [f"The model was trained on a sample of {MAX_TRAINING_ROWS:,} trials."] * (
         trials.height > MAX_TRAINING_ROWS
     )
-    return Fitted(table, notes, model=SavedModel("personal", (), log.labels, {}, pilot, model))
+    return Fitted(
+        table, notes, model=SavedModel("personal", (), log.labels, {}, pilot, model, dict(log.probability_of))
+    )
 
 
 def _surfaces(model: TwoComponent, values: dict[str, dict[str, float]]) -> pl.DataFrame:

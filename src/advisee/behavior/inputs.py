@@ -12,7 +12,8 @@ import polars as pl
 from advisee.numerics.arrays import codes_of, run_starts, sum_before
 from advisee.numerics.tracing import Value
 from advisee.runtime.errors import count
-from advisee.tables.cells import categories, label_key
+from advisee.runtime.labels import label_key
+from advisee.tables.cells import categories
 
 ADVISES = "advises:"
 CONFIDENCE_RANGE = {"advice_confidence": (0.01, 0.99), "initial_confidence": (0.5, 0.99)}
@@ -43,7 +44,7 @@ def missing_columns(trials: pl.DataFrame, inputs: Iterable[str]) -> list[str]:
 
 def belief_in_advice(agrees: Value, own_confidence: Value) -> Value:
     own = np.clip(own_confidence, *CONFIDENCE_RANGE["initial_confidence"])
-    return np.round(np.where(agrees, own, 1 - own), 12)
+    return np.where(agrees, own, np.round(1 - own, 12))
 
 
 def advisor_record(balance: Value, seen: Value) -> Value:

@@ -10,7 +10,7 @@ from advisee.numerics.arrays import Floats, floats
 from advisee.numerics.encoding import Feature, encode, learn_features
 from advisee.numerics.folds import FOLDS, assign_folds
 from advisee.runtime.errors import InputError, count, listing
-from advisee.tables.cells import label_key
+from advisee.runtime.labels import label_key
 from advisee.tables.log import Log
 
 MIN_ITEMS = 10

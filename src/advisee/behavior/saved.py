@@ -1,7 +1,8 @@
 """A fitted model that can be stored and applied to other trials."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,8 +17,9 @@ from advisee.behavior.pilot import OwnJudgment
 from advisee.numerics.arrays import Floats, floats
 from advisee.numerics.tracing import expit
 from advisee.runtime.errors import InputError, listing
+from advisee.runtime.labels import label_key
 from advisee.runtime.writing import PathLike, output_file
-from advisee.tables.cells import label_key
+from advisee.tables.columns import ANSWERS
 from advisee.tables.documents import dump_document, load_document
 from advisee.tables.log import ALL, Log
 
@@ -26,7 +28,10 @@ FORMAT, VERSION = "advisee-model", 1
 
 @dataclass(frozen=True)
 class SavedModel:
-    """`parameters` has the group `all`, and any condition that was saved with values of its own."""
+    """`parameters` has the group `all`, and any condition that was saved with values of its own.
+
+    `probability_of` is how the log's confidences were read, and so how new ones are.
+    """
 
     model: str
     inputs: tuple[str, ...]
@@ -34,6 +39,7 @@ class SavedModel:
     parameters: dict[str, dict[str, float]]
     pilot: OwnJudgment | None = None
     personal: Personal | None = None
+    probability_of: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.personal:
@@ -64,29 +70,24 @@ class SavedModel:
         with output_file(path, inputs) as scratch:
             scratch.write_text(dump_document(FORMAT, VERSION, self), encoding="utf-8")
 
-    def person(self, state: str | None = None) -> Person:
+    def person(self, state: str | Mapping[str, Any] | None = None) -> Person:
         """Someone to predict live: a newcomer, or the person whose `to_json()` gave `state`."""
         if not self.personal or self.pilot:
             raise InputError("Live prediction needs the model personal, fitted without a pilot.")
-        return Person(self.personal, state)
+        return Person(self.personal, self.labels, self.probability_of, state)
 
     def probabilities(self, log: Log) -> Floats:
         """The chance of accepting, for each aided trial. NaN where an input is blank."""
         log.require("choices", "Predicting")
         log = self.pilot.apply(log) if self.pilot else log
-        self._check_labels(log)
+        self.check_labels(log.labels, log.name)
         if self.personal:
-            self._require(log, log.aided, self.personal.coding.columns)
-            return expit(replay(self.personal, log.aided)[0])
+            return expit(replay(self.personal, self._with_columns(log, self.personal.coding.columns))[0])
         formula = self.formula
-        # With no feedback or no decision yet, a person simply has no history.
-        trials = log.aided.with_columns(
-            pl.lit(None, dtype).alias(name)
-            for name, dtype in (("feedback", pl.Boolean), ("truth", log.trials.schema.get("advice", pl.Null)))
-            if not log.has(name)
+        # With no feedback yet, a person simply has no history.
+        trials = with_inputs(
+            self._with_columns(log, columns_for(formula.inputs), ("feedback", "truth")), formula.inputs
         )
-        self._require(log, trials, columns_for(formula.inputs))
-        trials = with_inputs(trials, formula.inputs)
         groups = {label_key(group): values for group, values in self.parameters.items()}
         p = np.empty(trials.height)
         own = [name for name in log.conditions if label_key(name) in groups]
@@ -97,21 +98,22 @@ class SavedModel:
             p[rows] = expit(formula.log_odds(inputs, groups[label_key(name)]))
         return p
 
-    def _require(self, log: Log, trials: pl.DataFrame, columns: list[str]) -> None:
-        if absent := [name for name in columns if name not in trials.columns]:
+    def _with_columns(self, log: Log, columns: list[str], optional: Sequence[str] = ()) -> pl.DataFrame:
+        """The aided trials. A log drops a column that is all blank, and here it comes back."""
+        blank = [name for name in columns if not log.has(name)]
+        if absent := [name for name in blank if name not in (*log.headers, *optional)]:
             raise InputError(f"{log.name} lacks {listing(absent)}, which the model {self.model} needs.")
+        types = dict.fromkeys(ANSWERS, pl.Enum(log.labels or self.labels)) | {"feedback": pl.Boolean()}
+        return log.aided.with_columns(pl.lit(None, types.get(name, pl.Float64())).alias(name) for name in blank)
 
-    def _check_labels(self, log: Log) -> None:
-        if self.model not in ("extended", "personal") and len(log.labels) > 2:
-            raise InputError(f"{self.model} is a model of two labels, but {log.name} has {listing(log.labels)}.")
-        known = {label_key(label) for label in self.labels}
+    def check_labels(self, labels: Sequence[str], source: str) -> None:
+        if self.model not in ("extended", "personal") and len(labels) > 2:
+            raise InputError(f"{self.model} is a model of two labels, but {source} has {listing(labels)}.")
         uses_labels = any(name.startswith(ADVISES) for name in self.inputs) or (
             self.personal and self.personal.coding.side_label
         )
-        if uses_labels and log.labels and not known & set(map(label_key, log.labels)):
-            raise InputError(
-                f"The model knows the labels {listing(self.labels)}, but {log.name} has {listing(log.labels)}."
-            )
+        if uses_labels and labels and not set(map(label_key, self.labels)) & set(map(label_key, labels)):
+            raise InputError(f"The model knows the labels {listing(self.labels)}, but {source} has {listing(labels)}.")
 
 
 def load_model(path: PathLike) -> SavedModel:

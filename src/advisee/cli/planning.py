@@ -22,8 +22,10 @@ from advisee.cli.options import (
 
 
 def _conditions(context: Any, parameter: Any, texts: list[str]) -> dict[str, dict[str, float]] | None:
-    parts = (text.partition(":") for text in texts)
-    return {name.strip(): split_pairs(split_words(values), "--condition", float) for name, _, values in parts} or None
+    named = split_pairs(
+        [f"{name}={values or ','}" for name, _, values in (text.partition(":") for text in texts)], "--condition"
+    )
+    return {name: split_pairs(split_words(values), "--condition", float) for name, values in named.items()} or None
 
 
 POPULATION = [

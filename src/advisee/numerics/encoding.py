@@ -10,13 +10,14 @@ import polars as pl
 
 from advisee.numerics.arrays import Floats, floats
 from advisee.runtime.errors import InputError
+from advisee.runtime.labels import cell_key
 
 MAX_LEVELS = 30
 
 
 @dataclass(frozen=True)
 class Feature:
-    """A number's `mean` and `sd`, or the `levels` of a category that get a column each."""
+    """A number's `mean` and `sd`, or the keys of the `levels` of a category that get a column each."""
 
     name: str
     mean: float = 0.0
@@ -40,7 +41,9 @@ def learn_features(table: pl.DataFrame) -> list[Feature]:
         counts = column.drop_nulls().alias("level").value_counts().cast({"level": pl.String})
         common = counts.filter(pl.col("count") > 1).sort("count", "level", descending=[True, False]).head(MAX_LEVELS)
         if counts.height > 1 and common.height:
-            features.append(Feature(column.name, levels=tuple(sorted(common["level"]))))
+            features.append(
+                Feature(column.name, levels=tuple(sorted({key for key in map(cell_key, common["level"]) if key})))
+            )
     return features
 
 
@@ -51,9 +54,12 @@ def encode(table: pl.DataFrame, features: list[Feature]) -> Floats:
     for feature in features:
         column = table[feature.name]
         if feature.levels:
-            words = column.cast(pl.String).str.to_lowercase()
+            values = column.cast(pl.String)
+            keys = {value: cell_key(value) for value in values.drop_nulls().unique()}
             for offset, level in enumerate(feature.levels):
-                matrix[:, at + offset] = (words == level.lower()).fill_null(False).to_numpy()
+                matrix[:, at + offset] = (
+                    values.is_in([value for value, key in keys.items() if key == level]).fill_null(False).to_numpy()
+                )
         else:
             if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
                 raise InputError(f"{feature.name} holds text, but the model learned from it as a number.")
@@ -68,11 +74,11 @@ def encode_one(row: Mapping[str, Any], features: list[Feature]) -> Floats:
     for feature in features:
         cell = row.get(feature.name)
         if feature.levels:
-            word = str(cell).strip().lower()
-            values += [word == level.lower() for level in feature.levels]
+            key = cell_key(cell)
+            values += [key == level for level in feature.levels]
             continue
         try:
-            number = feature.mean if cell in (None, "") else float(cell)
+            number = feature.mean if not isinstance(cell, float) and cell_key(cell) is None else float(cell)  # type: ignore[arg-type]
         except (TypeError, ValueError) as error:
             raise InputError(f"{feature.name} is {cell!r}, but the model learned from it as a number.") from error
         values.append((number - feature.mean) / feature.sd if math.isfinite(number) else 0)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from advisee.numerics.arrays import Ints, codes_of, run_lengths, run_starts
+from advisee.runtime.errors import check_seed
 
 FOLDS = 5
 MAX_TRAINING_ROWS = 60_000
@@ -12,6 +13,7 @@ MAX_TRAINING_ROWS = 60_000
 
 def assign_folds(people: int, seed: int, folds: int = FOLDS) -> Ints:
     """A fold for each person, in the order of their sorted ids. Seed 0 deals them out in turn; others shuffle."""
+    check_seed(seed)
     dealt = (np.arange(people) % folds).astype(np.int32)
     return np.random.default_rng(seed).permutation(dealt) if seed else dealt
 

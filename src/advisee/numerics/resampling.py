@@ -4,6 +4,7 @@ import numpy as np
 
 from advisee.numerics.arrays import Floats
 from advisee.numerics.testing import t_critical
+from advisee.runtime.errors import check_seed
 
 RESAMPLES = 2000
 NORMAL_LIMIT = 2000
@@ -12,6 +13,7 @@ NORMAL_LIMIT = 2000
 
 def resampled_totals(per_person: Floats, seed: int) -> Floats:
     """Column totals of `per_person` (people by quantities), for each resample of the people."""
+    check_seed(seed)
     people, rng = len(per_person), np.random.default_rng(seed)
     if people <= NORMAL_LIMIT:
         drawn = rng.integers(people, size=(RESAMPLES, people)) + people * np.arange(RESAMPLES)[:, None]

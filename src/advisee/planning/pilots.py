@@ -20,8 +20,10 @@ def pilot_outcome(log: Log, measure: str) -> Outcome:
     return outcome
 
 
-def variation(log: Log, outcome: Outcome) -> dict[str, float | None]:
-    """By the analysis of variance, within conditions."""
+def variation(log: Log, outcome: Outcome, of_reference: bool) -> dict[str, float | None]:
+    """By the analysis of variance, within conditions. The baseline is everyone's, or that of the
+    reference condition.
+    """
     y, group = pl.col("y"), "condition" if log.conditions else pl.lit(0)
     trials = log.trials.select("person", y=outcome.value, group=group).filter(y.is_not_null().any().over("group"))
     known = trials.drop_nulls("y")
@@ -39,6 +41,8 @@ def variation(log: Log, outcome: Outcome) -> dict[str, float | None]:
     centred = floats(people.select(y - ((y * pl.col("n")).sum() / pl.col("n").sum()).over("group"))["y"])
     within, baseline = floats(people["squares"]).sum() / (n.sum() - len(n)), floats(known["y"]).mean()
     between = max(0, (n @ centred**2 / (len(n) - groups) - within) * (len(n) - 1) / (n.sum() - n @ n / n.sum()))
+    if of_reference and (contrasts := compare_conditions(log).filter(measure=outcome.name)).height:
+        baseline = contrasts["reference_mean"][0] / outcome.scale
     is_share = log.kind == "choices"
     spread = np.sqrt(min(between, 0.98 * baseline * (1 - baseline)) if is_share else between)
     return {
@@ -67,4 +71,4 @@ def observed_difference(log: Log, outcome: Outcome) -> tuple[float, str] | None:
     if contrasts.is_empty():
         return None
     row = contrasts.row(0, named=True)
-    return row["estimate"] / outcome.scale, f"{row['group']} less {row['reference']}"
+    return row["estimate"] / outcome.scale, f"{row['group']} minus {row['reference']}"

@@ -50,7 +50,9 @@ class Question:
                 "Write five points as 0.05, and give --noise for an outcome that is not a share."
             )
         if self.noise is None and self.spread**2 >= self.baseline * (1 - self.baseline):
-            raise InputError(f"Shares around {self.baseline:g} cannot have a spread of {self.spread:g}.")
+            raise InputError(
+                f"Shares around {self.baseline:g} cannot have a spread of {self.spread:g}. Give a smaller --spread."
+            )
 
     def rough_people(self, trials: int) -> float:
         """The normal approximation, which only centres the grid of designs."""
@@ -68,7 +70,7 @@ class Question:
 def _own_levels(question: Question, centre: Floats, rng: np.random.Generator) -> Floats:
     if question.noise is not None or not question.spread:
         return rng.normal(centre, question.spread)
-    centre = np.clip(centre, 0.005, 0.995)
+    centre = np.clip(centre, 1e-9, 1 - 1e-9)
     firmness = question.baseline * (1 - question.baseline) / question.spread**2 - 1
     return rng.beta(centre * firmness, (1 - centre) * firmness)
 

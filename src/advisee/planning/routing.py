@@ -12,8 +12,8 @@ from advisee.numerics.folds import FOLDS, MAX_TRAINING_ROWS, assign_folds, at_mo
 from advisee.planning.rules import AI, Rule, best_rule, candidate_rules
 from advisee.reliance.totals import means_of, with_intervals
 from advisee.runtime.errors import InputError, count, listing
+from advisee.runtime.labels import label_key
 from advisee.runtime.parallel import parallel_map
-from advisee.tables.cells import label_key
 from advisee.tables.log import Log
 from advisee.tables.result import frame
 
@@ -50,6 +50,8 @@ def _payoffs(log: Log, trials: pl.DataFrame, roles: list[str], stakes: Stakes) -
     """For each trial and decider: the accuracy (or error), and the payoff."""
     time = stakes.cost * (np.arange(len(roles)) != AI)
     if log.kind == "ratings":
+        if stakes.penalty is not None or stakes.misses:
+            raise InputError("--penalty and --miss are for choices. With ratings, the loss is the absolute error.")
         errors = np.column_stack([floats((trials[role] - trials["truth"]).abs()) for role in roles])
         return errors, -errors - time
     known = {label_key(label): at for at, label in enumerate(log.labels)}
@@ -60,9 +62,9 @@ def _payoffs(log: Log, trials: pl.DataFrame, roles: list[str], stakes: Stakes) -
         else np.full(trials.height, 1.0 if stakes.penalty is None else stakes.penalty)
     )
     for label, value in stakes.misses.items():
-        if label_key(label) not in known:
+        if label_key(str(label)) not in known:
             raise InputError(f"--miss {label}: the labels are {listing(log.labels)}.")
-        loss[codes_of(trials["truth"]) == known[label_key(label)]] = value
+        loss[codes_of(trials["truth"]) == known[label_key(str(label))]] = value
     right = np.column_stack([floats(trials[role] == trials["truth"]) for role in roles])
     return right, right - (1 - right) * loss[:, None] - time
 
@@ -70,6 +72,19 @@ def _payoffs(log: Log, trials: pl.DataFrame, roles: list[str], stakes: Stakes) -
 def _rules_without(at: int, cases: pl.DataFrame, payoffs: Floats, fold: Ints, seed: int) -> list[Rule]:
     rows = at_most(np.flatnonzero(fold != at), MAX_TRAINING_ROWS, seed)
     return candidate_rules(cases[rows], payoffs[rows])
+
+
+def _in_words(rule: Rule, roles: list[str]) -> list[str]:
+    lines = []
+    for leaf in rule.leaves:
+        case = f"If {' and '.join(question.words(yes) for question, yes in leaf.path)}" if leaf.path else "Always"
+        rest = (
+            f" for a random {rule.fraction:.0%}, and otherwise {DECIDERS[roles[leaf.human]]}"
+            if leaf.choice == AI and rule.fraction < 1
+            else ""
+        )
+        lines.append(f"{case}: {DECIDERS[roles[leaf.choice]]}{rest}.")
+    return lines
 
 
 def find_routing(log: Log, cap: float, stakes: Stakes, seed: int) -> Routing:
@@ -106,10 +121,10 @@ def find_routing(log: Log, cap: float, stakes: Stakes, seed: int) -> Routing:
         return share * one_each[AI] + (1 - share) * one_each[human]
 
     def ruled_at(limit: float) -> Floats:
-        chosen = np.empty(trials.height, int)
+        chosen = np.empty(payoffs.shape)
         for at, rules in enumerate(by_fold):
             chosen[fold == at] = best_rule(rules, limit).apply(held_out[at])
-        return one_each[chosen]
+        return chosen
 
     def score(policy: str, shares: Floats, limit: float) -> dict:
         values = {name: quality * shares, "payoff": payoffs * shares, "gain": payoffs * (shares - fixed_at(limit))}
@@ -138,11 +153,7 @@ def find_routing(log: Log, cap: float, stakes: Stakes, seed: int) -> Routing:
     rows += [score("the best without a rule", fixed_at(cap), cap), score("the learned rule", ruled_at(cap), cap)]
     curve = [score("the learned rule", ruled_at(limit), limit) for limit in np.linspace(0, 1, 11).round(1)]
     rule = best_rule(everyone, cap)
-    words = [
-        (f"If {' and '.join(question.words(yes) for question, yes in path)}" if path else "Always")
-        + f": {DECIDERS[roles[choice]]}."
-        for path, choice in rule.leaves
-    ]
+    words = _in_words(rule, roles)
     notes = [f"Routing leaves out {count(log.aided.height - trials.height, 'trial')} with a blank answer or truth."] * (
         trials.height < log.aided.height
     )

@@ -173,7 +173,7 @@ def lines(
     if points:
         layers.append(
             {
-                "mark": {"type": "point", "filled": True, "size": 35, "opacity": 1},
+                "mark": {"type": "point", "filled": not whiskers, "size": 80 if whiskers else 35, "opacity": 1},
                 "encoding": {"x": x, "y": y, **_by_series(table, "color", "shape")},
             }
         )

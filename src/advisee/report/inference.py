@@ -22,7 +22,7 @@ def conditions_section(contrasts: pl.DataFrame) -> Section:
                 int((tested["p_adjusted"] < 0.05).sum()),
             )
             size = (
-                f"{top['group']} less {top['reference']} is {top['estimate']:+.3g} {unit}{span(top)}, "
+                f"{top['group']} minus {top['reference']} is {top['estimate']:+.3g} {unit}{span(top)}, "
                 f"{'adjusted ' * (tested.height > 1)}{p_value(top['p_adjusted'])}"
             )
             if tested.height == 1:
@@ -52,7 +52,7 @@ def conditions_section(contrasts: pl.DataFrame) -> Section:
             Listing(
                 f"conditions_{measure}",
                 table,
-                f"Differences in {words}, in {unit} (group less reference; Holm's adjustment).",
+                f"Differences in {words}, in {unit} (group minus reference; Holm's adjustment).",
                 shown,
             )
         )

@@ -218,7 +218,7 @@ def _heatmaps(surfaces: pl.DataFrame, model: str) -> list[Figure]:
             title,
             caption,
             charts.heatmap(
-                surfaces.filter(group=group, reference=reference, panel=panel), x, y, f"{group} less {reference}"
+                surfaces.filter(group=group, reference=reference, panel=panel), x, y, f"{group} minus {reference}"
             ),
         )
         for panel, (title, x, y) in _HEATMAPS.items()

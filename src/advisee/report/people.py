@@ -89,7 +89,8 @@ def errors_section(after: pl.DataFrame, kind: str) -> Section:
             f"{p_value(row['p'])}"
             for row in after.drop_nulls("p").iter_rows(named=True)
         ]
-        section.findings += [f"Seeing {error} moved the next trial's {'; and '.join(parts)}."] * bool(parts)
+        verb = "moved" if (after["p"] < 0.05).any() else "did not clearly move"
+        section.findings += [f"Seeing {error} {verb} the next trial: {'; '.join(parts)}."] * bool(parts)
         section.tables.append(
             Listing(
                 "after_errors", after, f"The trial after feedback that showed {error}, against after other feedback."

@@ -35,3 +35,8 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f'This needs the {extra} extra. In a clone of Advisee, run: pip install ".[{extra}]" '
             f"(which installs advisee[{extra}])."
         ) from error
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**31 - 1:
+        raise InputError(f"The seed is {seed}, but it lies between 0 and 2,147,483,646.")

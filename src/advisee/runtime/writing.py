@@ -65,6 +65,11 @@ def output_folder(path: PathLike, job: str, inputs: Iterable[object] = ()) -> It
             file.name for file in folder.glob("*")
         }
         stale = (set(manifest.get(job, [])) - set(names)) & present
+        for other, theirs in manifest.items():
+            if other != job and (clash := sorted(set(names) & set(theirs) & present)):
+                raise InputError(
+                    f"{folder / clash[0]} was written by advisee {other}, and would be lost. Choose another folder."
+                )
         for name in [*names, *stale]:
             check_target(folder / name, inputs)
         (scratch / MANIFEST).write_text(json.dumps({**manifest, job: names}), encoding="utf-8")

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from advisee.runtime.errors import count, did_you_mean, listing
+from advisee.runtime.labels import MISSING, label_key
 from advisee.study.config import (
     Attention,
     Config,
@@ -20,7 +21,6 @@ from advisee.study.config import (
     Tutorial,
 )
 from advisee.study.snapshot import Study, option_for
-from advisee.tables.cells import MISSING, label_key
 
 Place = tuple[str | int, ...]
 Fault = tuple[Place, str]

@@ -9,8 +9,8 @@ import math
 from functools import cached_property
 from typing import Any
 
+from advisee.runtime.labels import label_key
 from advisee.study.config import Config, Inventory, Task
-from advisee.tables.cells import label_key
 
 Item = dict[str, Any]
 

@@ -5,6 +5,7 @@ from typing import Literal
 import polars as pl
 
 from advisee.runtime.errors import InputError, listing
+from advisee.runtime.labels import label_key
 from advisee.tables import cells
 from advisee.tables.cells import Column, Distinct
 
@@ -14,7 +15,7 @@ _PLACEHOLDERS = [*cells.NO_NUMBER, "timeout", "time out", "timed out", "skipped"
 
 
 def read_kind(word: str) -> Kind:
-    key = cells.label_key(word).removesuffix("s")
+    key = label_key(word).removesuffix("s")
     if key not in ("choice", "rating"):
         raise InputError(f"The kind is {word}, but it must be choices or ratings.")
     return "choices" if key == "choice" else "ratings"
@@ -24,7 +25,7 @@ def judge_kind(columns: dict[str, Column], found: dict[str, Distinct], if_unclea
     """Text labels or two values are choices; other numbers are ratings, unless they could be class codes."""
     judged = [role for role in columns if role != "truth"]
     values = pl.concat([pl.Series(dtype=pl.String), *(found[role].values.drop_nulls() for role in judged)]).unique()
-    if len(values) <= 50 and len({cells.label_key(value) for value in values}) <= 2:
+    if len(values) <= 50 and len({label_key(value) for value in values}) <= 2:
         return "choices"
     parsed = {role: cells.try_numbers(columns[role]) for role in judged}
     numbers = pl.concat([numbers.drop_nulls() for numbers, _ in parsed.values()])

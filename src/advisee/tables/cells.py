@@ -1,7 +1,5 @@
 """Raw cells as ids, numbers, flags and labels. Text is cleaned once for each distinct value."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,16 +8,14 @@ import numpy as np
 import polars as pl
 
 from advisee.runtime.errors import InputError
+from advisee.runtime.labels import MISSING, NUMBER, label_key
 from advisee.tables.reading import Table
 
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat"]
 NO_NUMBER = ["none", ".", "-", "\u2013", "\u2014", "?"]
 DECLINED = r"^(prefer not|rather not|declined?|unknown|no answer|missing|consent.revoked|data.expired|don.t know)"
 TRUE = {"1", "y", "t", "accept", "accepted", "wahr", "vrai"}
 FALSE = {"0", "n", "f", "reject", "rejected", "falsch", "faux"}
 _PADDING = " \t\n\r\x00\xa0\u200b\u3000\ufeff"
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?")
-_SYNONYMS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 @dataclass(frozen=True)
@@ -51,6 +47,13 @@ class Column:
         raw = self.cells.drop_nulls().unique().sort()
         if raw.dtype == pl.String:
             codes = self.cells.cast(pl.Enum(raw)).to_physical()
+        elif raw.dtype in (pl.Int64, pl.Int32) and len(raw) and raw[-1] - raw[0] < len(self.cells):
+            # Whole numbers that lie close together need no hashing.
+            codes = (
+                pl.zeros(raw[-1] - raw[0] + 1, pl.UInt32, eager=True)
+                .scatter(raw - raw[0], np.arange(len(raw)))
+                .gather(self.cells - raw[0])
+            )
         else:
             codes = self.cells.replace_strict(raw, np.arange(len(raw)), default=None, return_dtype=pl.UInt32)
         text = raw.cast(pl.String).str.strip_chars(_PADDING).str.normalize("NFC").str.replace(r"^'([=+\-@])", "$1")
@@ -146,15 +149,6 @@ def numbers(column: Column) -> pl.Series:
     return values
 
 
-def label_key(label: str) -> str:
-    """What two spellings of one label share: `Red` and `red `, `1` and `1.0`, `TRUE` and `yes`."""
-    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    key = key.removesuffix(".") or key
-    if _NUMBER.fullmatch(key):
-        return key if key.isdigit() and len(key) > 15 else f"{float(key.replace(',', '.')) + 0.0:.15g}"
-    return _SYNONYMS.get(key, key)
-
-
 def flags(column: Column) -> pl.Series:
     if column.cells.dtype == pl.Boolean:
         return column.cells
@@ -172,18 +166,19 @@ def flags(column: Column) -> pl.Series:
 
 def labels(columns: list[Distinct], keyed: Callable[[str], str] = label_key) -> list[pl.Series]:
     """The columns on one shared, sorted set of labels. Each label takes its most common spelling."""
-    spellings = sum((column.counts() for column in columns), Counter())
-    keys = {spelling: keyed(spelling) for spelling in spellings}
+    keys = {spelling: keyed(spelling) for column in columns for spelling in column.values.drop_nulls()}
     if (
         len(set(keys.values())) > 2
         and set(keys.values()) <= {"1", "y", "t", "0", "n", "f"}
         and {"0", "1"} <= set(keys.values())
     ):
         keys = {spelling: "1" if key in TRUE else "0" for spelling, key in keys.items()}
+    respelled = len(set(keys.values())) < len(keys)
+    spellings: Counter[str] = sum((column.counts() for column in columns if respelled), Counter())
     shown: dict[str, str] = {}
-    for spelling in sorted(spellings, key=lambda spelling: (-spellings[spelling], spelling)):
-        shown.setdefault(keys[spelling], spelling.removesuffix(".0") if _NUMBER.fullmatch(spelling) else spelling)
-    order = sorted(shown, key=lambda key: (0, float(key), "") if _NUMBER.fullmatch(key) else (1, 0.0, key))
+    for spelling in sorted(keys, key=lambda spelling: (-spellings[spelling], spelling)):
+        shown.setdefault(keys[spelling], spelling.removesuffix(".0") if NUMBER.fullmatch(spelling) else spelling)
+    order = sorted(shown, key=lambda key: (0, float(key), "") if NUMBER.fullmatch(key) else (1, 0.0, key))
     dtype = pl.Enum([shown[key] for key in order])
     return [
         column.spread(

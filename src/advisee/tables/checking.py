@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from advisee.runtime.errors import InputError, count, listing
+from advisee.runtime.labels import label_key
 from advisee.tables import cells, confidence
 from advisee.tables.answers import Kind, judge_kind, read_choices, read_kind, settle_decision, stray_label_notes
 from advisee.tables.cells import Column
@@ -67,7 +68,8 @@ def check_log(source: Source, reading: Reading, *, decided: bool = True, if_uncl
     trials = _spread_traits(trials)
     simulated = "simulated" in trials.columns and bool(trials["simulated"].any())
     trials = trials.drop("simulated", strict=False).with_columns(position=_positions(trials["person"]))
-    return Log(trials, kind, table, headers, repeats, left_out, tuple(notes), simulated)
+    sides = {role: str(label) for role, label in _by_confidence(reading.get("probability_of") or {}, headers).items()}
+    return Log(trials, kind, table, headers, repeats, left_out, tuple(notes), simulated, sides)
 
 
 def _read_decisions(
@@ -118,7 +120,7 @@ def _stated_kind(table: Table, headers: Mapping[str, str], stated: str | None) -
     if "kind" not in headers:
         return None
     words = Column.of(table, headers["kind"]).distinct().values.drop_nulls()
-    kinds = {cells.label_key(word).removesuffix("s") for word in words}
+    kinds = {label_key(word).removesuffix("s") for word in words}
     if kinds >= {"choice", "rating"}:
         raise InputError(f"{table.name} mixes choices and ratings. Analyse each kind from a file of its own.")
     return read_kind(kinds.pop()) if kinds in ({"choice"}, {"rating"}) else None
@@ -158,7 +160,7 @@ def _conditions(column: Column) -> pl.Series:
     # Conditions 1 and 1.0 are one, but 1.1 and 1.10 are two.
     return cells.labels(
         [cells.Distinct(renamed, found.codes)],
-        lambda name: name if re.fullmatch(r"\d+\.\d+0", name) else cells.label_key(name),
+        lambda name: name if re.fullmatch(r"\d+\.\d+0", name) else label_key(name),
     )[0]
 
 

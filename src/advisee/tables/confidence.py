@@ -5,7 +5,8 @@ import re
 import polars as pl
 
 from advisee.runtime.errors import InputError, listing
-from advisee.tables.cells import Column, categories, label_key, numbers
+from advisee.runtime.labels import label_key
+from advisee.tables.cells import Column, categories, numbers
 
 
 def probabilities(column: Column, role: str, scale: str | tuple[float, float] | None, chance: float) -> pl.Series:

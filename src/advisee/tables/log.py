@@ -41,6 +41,7 @@ class Log:
     left_out: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     simulated: bool = False
+    probability_of: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

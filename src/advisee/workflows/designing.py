@@ -11,7 +11,7 @@ from advisee.planning.power import GOAL, Question, design_power, people_to_try
 from advisee.planning.routing import Stakes, find_routing
 from advisee.report.page import Page
 from advisee.report.planning import power_section, routing_section
-from advisee.runtime.errors import InputError
+from advisee.runtime.errors import InputError, check_seed
 from advisee.runtime.parallel import parallel_map
 from advisee.runtime.writing import PathLike
 from advisee.tables.checking import check_log
@@ -28,8 +28,8 @@ def power(
     *,
     effect: float | None = None,
     trait_effect: float | None = None,
-    people: Sequence[int] | None = None,
-    trials: Sequence[int] = (20, 40, 80),
+    people: Sequence[int] | int | None = None,
+    trials: Sequence[int] | int = (20, 40, 80),
     within: bool = False,
     measure: str = "reliance",
     baseline: float | None = None,
@@ -45,6 +45,8 @@ def power(
 
     A pilot `log` says how the outcome varies; `baseline`, `spread`, `noise` and `share` state or override that.
     """
+    check_seed(seed)
+    people, trials = [people] if isinstance(people, int) else people, [trials] if isinstance(trials, int) else trials
     given = {"baseline": baseline, "spread": spread, "noise": noise, "share": share}
     stated: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     pilot = None if log is None else check_log(log, reading)
@@ -52,7 +54,7 @@ def power(
     found: dict[str, Any] = {}
     if pilot:
         outcome = pilots.pilot_outcome(pilot, measure)
-        about, words, found = pilot.describe(), outcome.words, pilots.variation(pilot, outcome)
+        about, words, found = pilot.describe(), outcome.words, pilots.variation(pilot, outcome, of_reference=True)
         if effect is None and trait_effect is None and (observed := pilots.observed_difference(pilot, outcome)):
             effect = observed[0]
             about.append(
@@ -66,6 +68,7 @@ def power(
             "the slope of ratings on the standardised advice"
         )
     elif trait_effect is not None:
+        found = pilots.variation(pilot, outcome, of_reference=False) if pilot else {}
         questions[Question("trait", trait_effect, **found | stated)] = words
     if not questions:
         raise InputError(

@@ -10,7 +10,7 @@ from advisee.behavior.saved import SavedModel, load_model
 from advisee.runtime.errors import count
 from advisee.runtime.writing import PathLike
 from advisee.tables.checking import check_log
-from advisee.tables.log import Reading
+from advisee.tables.log import Log, Reading
 from advisee.tables.reading import Source
 from advisee.tables.result import Rows
 from advisee.tables.saving import save_table
@@ -51,12 +51,17 @@ def predict(
 ) -> Rows:
     """The log's rows, in its order, with `p_accept`. Rows need no decision yet."""
     saved = as_model(model)
+    if not isinstance(log, Log) and not reading.get("probability_of"):
+        reading["probability_of"] = saved.probability_of
     checked = check_log(log, reading, decided=False, if_unclear="choices")
     p = np.full(checked.source.height, np.nan)
     p[checked.aided["row"]] = saved.probabilities(checked)
     p[checked.repeats["row"]] = p[checked.repeats["twin"]]
     table = checked.source.typed().with_columns(p_accept=pl.Series(p, nan_to_null=True)).filter(checked.source.filled())
     notes = [f"Predicted {count(table['p_accept'].count(), 'row')} of {checked.name} with {saved.model}."]
+    notes += [f"{name} was read as the probability of {label}." for name, label in checked.probability_of.items()]
+    if saved.personal and saved.personal.coding.items and not checked.has("item"):
+        notes.append("With no item column, every case counts as one that the model has not seen.")
     if blank := table["p_accept"].null_count():
         notes.append(f"p_accept is blank in {count(blank, 'row')} with no person, no advice or a blank input.")
     if out is not None:

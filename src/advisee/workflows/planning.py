@@ -14,7 +14,7 @@ from advisee.behavior.personal.model import Personal
 from advisee.behavior.saved import SavedModel
 from advisee.planning.loans import simulated_loans
 from advisee.planning.simulation import draw_log
-from advisee.runtime.errors import InputError, count, did_you_mean
+from advisee.runtime.errors import InputError, check_seed, count, did_you_mean
 from advisee.runtime.writing import PathLike
 from advisee.tables.items import read_items
 from advisee.tables.log import ALL
@@ -85,6 +85,7 @@ def _named_or_saved(
             )
         return known[model.lower()], {}
     saved = as_model(model)
+    saved.check_labels(labels, "the item table")
     return saved.personal or saved.formula, saved.parameters
 
 
@@ -106,6 +107,7 @@ def simulate(
     `items` is an item table; without one, loans are generated. `parameters` sets values for everyone, `conditions`
     maps each condition to the values that differ in it, and `spread` is how much people differ.
     """
+    check_seed(seed)
     cases = read_items(simulated_loans(1000, seed) if items is None else items, "choices")
     population = Population(model, cases.labels, parameters, conditions, spread)
     names = list(population.values)

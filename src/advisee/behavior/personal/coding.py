@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,11 @@ from advisee.numerics.arrays import Floats, codes_of, floats
 from advisee.numerics.encoding import Feature, encode, encode_one, learn_features
 from advisee.numerics.tracing import Value
 from advisee.runtime.errors import InputError
-from advisee.tables.cells import FALSE, TRUE, label_key
+from advisee.runtime.labels import cell_key, label_key
+from advisee.tables.cells import FALSE, TRUE
 
 _CONFIDENCES = ("advice_confidence", "initial_confidence")
 _NO_EFFECT = [0.0] * 5
-_key = lru_cache(4096)(label_key)
 
 
 def _log_odds(p: Value) -> Value:
@@ -111,8 +111,6 @@ class Coding:
         return case, Outcome(accepted, right * abs(accepted), np.nan_to_num(trust), np.isfinite(trust) * abs(accepted))
 
     def one_case(self, row: Mapping[str, Any]) -> Case:
-        if absent := [name for name in self.columns if name not in row]:
-            raise InputError(f"The case lacks {', '.join(absent)}. Pass None for a value that is not known.")
         advice = _label(row, "advice")
         side = 0 if advice is None or self.side_label is None else 2 * (advice == self.side_label) - 1
         agree = _same(advice, _label(row, "initial")) if "initial" in self.columns else 0
@@ -120,13 +118,19 @@ class Coding:
             float(_log_odds(_probability(row, name, self.usual[name]))) if name in self.usual else 0.0
             for name in _CONFIDENCES
         )
-        effects = self.items.get(str(row.get("item")).strip(), _NO_EFFECT)
+        effects = self.items.get(
+            str(int(name) if isinstance(name := row.get("item"), float) and name.is_integer() else name).strip(),
+            _NO_EFFECT,
+        )
         item = np.array([effects[0], effects[situation(side, agree)]])
         return Case(agree, side, c, own, encode_one(row, self.features), encode_one(row, self.groups), item)
 
     def one_outcome(self, row: Mapping[str, Any]) -> Outcome:
         advice = _label(row, "advice")
-        accepted = _flag(row, "accepted") or _same(advice, _label(row, "final"))
+        said, shown = _flag(row, "accepted"), _same(advice, _label(row, "final"))
+        if said * shown < 0:
+            raise InputError("accepted contradicts the advice and final.")
+        accepted = said or shown
         if not accepted:
             raise InputError("An update needs the decision: accepted, or advice and final.")
         right = _same(advice, _label(row, "truth")) if _flag(row, "feedback") > 0 else 0
@@ -137,8 +141,7 @@ class Coding:
 
 
 def _label(row: Mapping[str, Any], name: str) -> str | None:
-    value = row.get(name)
-    return None if value is None or value != value or value == "" else _key(str(value))
+    return cell_key(row.get(name))
 
 
 def _same(one: str | None, other: str | None) -> int:
@@ -154,7 +157,7 @@ def _flag(row: Mapping[str, Any], name: str) -> int:
 
 def _number(row: Mapping[str, Any], name: str) -> float | None:
     try:
-        value = float("nan" if row.get(name) in (None, "") else row[name])
+        value = float(row[name] if isinstance(row.get(name), float) or _label(row, name) else "nan")
     except (TypeError, ValueError):
         value = float("inf")
     if abs(value) == float("inf"):

@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 
 from advisee.behavior.personal.model import Personal, State
+from advisee.behavior.personal.signals import Case
 from advisee.numerics.tracing import Value, expit
 from advisee.runtime.errors import InputError
+from advisee.runtime.labels import cell_key
 
 FORMAT, VERSION = "advisee-person", 1
 _MAX_STATE = 1_000_000
@@ -18,19 +20,40 @@ _MAX_STATE = 1_000_000
 class Person:
     """One person, as far as the predictor knows them. Rows are dictionaries with a log's column names."""
 
-    def __init__(self, model: Personal, state: str | None = None) -> None:
-        self._model, self._state = model, model.newcomer()
+    def __init__(
+        self,
+        model: Personal,
+        labels: Sequence[str],
+        probability_of: Mapping[str, str],
+        state: str | Mapping[str, Any] | None,
+    ) -> None:
+        self._model, self._state, self._probability_of = model, model.newcomer(), probability_of
+        self._labels = {None, *map(cell_key, labels)} if len(labels) == 2 else None
+        self._context = ["item"] * bool(model.coding.items) + [one.name for one in model.coding.groups]
         if state is not None:
             self._state = self._restored(state)
 
+    def _coded(self, row: Mapping[str, Any]) -> Case:
+        if absent := [name for name in (*self._model.coding.columns, *self._context) if name not in row]:
+            raise InputError(f"The case lacks {', '.join(absent)}. Pass None for a value that is not known.")
+        for name in ("advice", "initial", "final", "truth") if self._labels else ():
+            if cell_key(row.get(name)) not in (self._labels or ()):
+                raise InputError(f"{name} is {row[name]!r}, which is not one of the model's two labels.")
+        for name, label in self._probability_of.items():
+            if cell_key(row.get(name)) is not None and cell_key(row.get(name.removesuffix("_confidence"))) != cell_key(
+                label
+            ):
+                row = {**row, name: 1 - float(row[name])}
+        return self._model.coding.one_case(row)
+
     def predict(self, case: Mapping[str, Any]) -> float:
         """The probability that they accept this advice. Asking changes nothing."""
-        coded = self._model.coding.one_case(case)
+        coded = self._coded(case)
         return float(expit(self._model.log_odds(self._state, coded, self._model.read(self._state, coded))))
 
     def update(self, trial: Mapping[str, Any]) -> None:
         """Learn from a case with its `accepted` or `final`, and any `trust`. A `truth` counts only with `feedback`."""
-        case, outcome = self._model.coding.one_case(trial), self._model.coding.one_outcome(trial)
+        case, outcome = self._coded(trial), self._model.coding.one_outcome(trial)
         self._state = self._model.learn(self._state, case, self._model.read(self._state, case), outcome)
 
     def traits(self) -> dict[str, tuple[float, float]]:
@@ -43,9 +66,9 @@ class Person:
             {"format": FORMAT, "version": VERSION, "model": self._model.fingerprint, **parts}, separators=(",", ":")
         )
 
-    def _restored(self, text: str) -> State:
+    def _restored(self, text: str | Mapping[str, Any]) -> State:
         try:
-            stored = json.loads(text[:_MAX_STATE])
+            stored = text if isinstance(text, Mapping) else json.loads(text[:_MAX_STATE])
             fits = (stored["format"], stored["version"]) == (FORMAT, VERSION)
             state = State(*(np.array(stored[name], float) for name in State._fields))
         except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -59,6 +82,16 @@ class Person:
             for part, own in zip(state, self._state, strict=True)
         ):
             raise InputError("That state is damaged, or was written by a newer Advisee.")
+        if (
+            min(
+                state.seen,
+                state.habits[1].min(),
+                state.surprises[1].min(),
+                np.linalg.eigvalsh(state.covariance).min() + 1e-6,
+            )
+            < 0
+        ):
+            raise InputError("That state is damaged.")
         return state
 
     def __repr__(self) -> str:
