@@ -174,6 +174,8 @@ def test_live_values_mean_what_they_would_in_a_log():
     rows = log.filter(item_size="1", item_flag="yes", advice="stop").head(1)
     live = model.person().predict(rows.row(0, named=True) | {"item_flag": True, "item_size": 1})
     assert live == pytest.approx(chances(model, rows)[0]) and live > 0.75
+    with pytest.raises(advisee.InputError, match="one of two labels"):
+        advisee.predict(model, rows, probability_of={"advice_confidence": "goo"})
     assert model.person().predict(rows.row(0, named=True) | {"item_size": None}) == pytest.approx(
         chances(model, rows.with_columns(item_size=None))[0]
     )

@@ -60,11 +60,9 @@ class Question:
         is_paired = self.within and self.test == "conditions"
         variance = within / (trials * self.share) + self.spread**2 * (not is_paired)
         reach = NormalDist().inv_cdf(1 - LEVEL / 2) + NormalDist().inv_cdf(GOAL)
-        return (
-            (4 if self.test == "conditions" else 1) * variance * (reach / self.effect) ** 2 + 3
-            if self.effect
-            else math.inf
-        )
+        if abs(self.effect) < 1e-12:
+            return math.inf
+        return (4 if self.test == "conditions" else 1) * variance * (reach / self.effect) ** 2 + 3
 
 
 def _own_levels(question: Question, centre: Floats, rng: np.random.Generator) -> Floats:

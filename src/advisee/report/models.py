@@ -182,9 +182,8 @@ def parameter_section(fits: list[Fitted]) -> Section:
             contrasts = fit.details["contrasts"]
             clearest = contrasts.drop_nulls("p").sort("p", maintain_order=True).head(8)
             caption = (
-                f"The clearest of {contrasts['p'].count()} differences between conditions in "
-                f"{model} (group less "
-                "reference; Holm's adjustment)."
+                f"The clearest of {contrasts['p'].count()} differences between conditions in {model} "
+                "(group minus reference; Holm's adjustment)."
             )
             section.tables.append(Listing(f"parameter_differences_{model}", contrasts, caption, clearest))
             if clearest.height and (top := clearest.row(0, named=True))["p_adjusted"] < 0.05 and not section.findings:

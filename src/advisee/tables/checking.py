@@ -1,7 +1,7 @@
 """From a raw table to a trial log."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Unpack
 
 import numpy as np
@@ -32,8 +32,13 @@ def read_log(source: Source, **reading: Unpack[Reading]) -> Log:
     return check_log(source, reading)
 
 
-def check_log(source: Source, reading: Reading, *, decided: bool = True, if_unclear: Kind | None = None) -> Log:
-    """`read_log`, which with `decided=False` also keeps trials that await their decision."""
+def check_log(
+    source: Source, reading: Reading, *, decided: bool = True, if_unclear: Kind | None = None, known: Sequence[str] = ()
+) -> Log:
+    """`read_log`, which with `decided=False` also keeps trials that await their decision.
+
+    `known` has the labels of the model that the trials are for.
+    """
     if unknown := set(reading) - set(Reading.__annotations__):
         raise TypeError(f"Unknown arguments: {listing(sorted(unknown))}.")
     if isinstance(source, Log):
@@ -50,7 +55,7 @@ def check_log(source: Source, reading: Reading, *, decided: bool = True, if_uncl
         raise missing_column(table, ("final", "accepted"), headers)
 
     person = _read_people(Column.of(table, headers["person"]))
-    kind, values = _read_decisions(table, headers, reading, if_unclear)
+    kind, values = _read_decisions(table, headers, reading, if_unclear, known)
     values = {"person": person} | values | _read_context(table, headers)
     order = read_order(Column.of(table, headers["trial"])) if "trial" in headers else None
     if order:
@@ -73,7 +78,7 @@ def check_log(source: Source, reading: Reading, *, decided: bool = True, if_uncl
 
 
 def _read_decisions(
-    table: Table, headers: Mapping[str, str], reading: Reading, if_unclear: Kind | None
+    table: Table, headers: Mapping[str, str], reading: Reading, if_unclear: Kind | None, known: Sequence[str]
 ) -> tuple[Kind, dict[str, pl.Series]]:
     columns = {role: Column.of(table, headers[role]) for role in (*ANSWERS, "accepted") if role in headers}
     answers = {role: column for role, column in columns.items() if role in ANSWERS}
@@ -99,7 +104,9 @@ def _read_decisions(
             chance = 0.0 if role in sides or kind == "ratings" else 1 / max(labels, 2)
             values[role] = confidence.probabilities(column, role, scales.get(role), chance)
             if kind == "choices" and answer in values:
-                values[role] = confidence.in_own_answer(column, role, values[role], values[answer], sides.get(role))
+                values[role] = confidence.in_own_answer(
+                    column, role, values[role], values[answer], sides.get(role), known
+                )
     return kind, values
 
 

@@ -1,6 +1,7 @@
 """Confidence columns as probabilities, and the spellings that would mislead."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -48,16 +49,22 @@ def _ends(scale: str | tuple[float, float]) -> tuple[float, float]:
     return ends
 
 
-def in_own_answer(column: Column, role: str, values: pl.Series, answers: pl.Series, of: str | None) -> pl.Series:
-    """Confidence in the answer given. `of` names the label whose probability the column really holds."""
+def in_own_answer(
+    column: Column, role: str, values: pl.Series, answers: pl.Series, of: str | None, labels: Sequence[str] = ()
+) -> pl.Series:
+    """Confidence in the answer given. `of` names the label whose probability the column really holds.
+
+    `labels` are those known from elsewhere: a few new cases may show only one of a model's two.
+    """
     names = categories(answers).to_list()
     if of is not None:
-        named = [name for name in names if label_key(name) == label_key(str(of))]
-        if len(names) != 2 or not named:
-            raise InputError(f"--probability-of needs one of two labels, but the log has {listing(names)}.")
-        return pl.select(
-            pl.when(answers == named[0]).then(values).when(answers != named[0]).then((1 - values).round(12))
-        ).to_series()
+        known = {label_key(name): name for name in (*labels, *names)}
+        if len(known) > 2 or (named := known.get(label_key(str(of)))) is None:
+            raise InputError(
+                f"--probability-of needs one of two labels, but there are {listing(list(known.values()))}."
+            )
+        is_named = answers.is_in([name for name in names if name == named])
+        return pl.select(pl.when(is_named).then(values).when(~is_named).then((1 - values).round(12))).to_series()
     if len(names) == 2 and (values < 0.5).any():
         for label, other in (names, names[::-1]):
             own, rest = (values.filter((values != 0.5) & (answers == name)).to_numpy() for name in (label, other))

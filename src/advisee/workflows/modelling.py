@@ -53,7 +53,7 @@ def predict(
     saved = as_model(model)
     if not isinstance(log, Log) and not reading.get("probability_of"):
         reading["probability_of"] = saved.probability_of
-    checked = check_log(log, reading, decided=False, if_unclear="choices")
+    checked = check_log(log, reading, decided=False, if_unclear="choices", known=saved.labels)
     p = np.full(checked.source.height, np.nan)
     p[checked.aided["row"]] = saved.probabilities(checked)
     p[checked.repeats["row"]] = p[checked.repeats["twin"]]
