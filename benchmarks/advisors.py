@@ -28,21 +28,15 @@ print(time.process_time() - began)
 
 
 def speech(scratch):
-    with advisee.workers(1):
-        ours, found = call(lambda: advisee.features(SPEECH / "clips.csv").table)
-    whole = command([*ADVISEE, "features", SPEECH / "clips.csv", "-o", scratch / "features.csv"])
-    theirs = command([peer_python("opensmile"), "-c", _OPENSMILE, SPEECH / "clips"], one_thread=True)
-    show(
-        [
-            {
-                "315 clips": "Python",
-                "CPU s": ours,
-                "openSMILE s": float(theirs.output),
-                "ratio": float(theirs.output) / ours,
-            },
-            {"315 clips": "command", "CPU s": whole.cpu, "openSMILE s": theirs.cpu, "ratio": theirs.cpu / whole.cpu},
-        ]
-    )
+    found, rounds = advisee.features(SPEECH / "clips.csv").table, []
+    for _ in range(5):  # In turns, since a shared machine's speed drifts.
+        ours, _ = call(lambda: advisee.features(SPEECH / "clips.csv"))
+        theirs = command([peer_python("opensmile"), "-c", _OPENSMILE, SPEECH / "clips"], one_thread=True)
+        whole = command([*ADVISEE, "features", SPEECH / "clips.csv", "-o", scratch / "features.csv"])
+        rounds += [("Python", ours, float(theirs.output)), ("command", whole.cpu, theirs.cpu)]
+    table = pl.DataFrame(rounds, ["315 clips", "CPU s", "openSMILE s"], orient="row")
+    table = table.with_columns(ratio=pl.col("openSMILE s") / pl.col("CPU s"))
+    show(table.group_by("315 clips", maintain_order=True).median())
     clips = [read_audio(SPEECH / file) for file in found["file"]]
     wide = [
         save(scratch / f"{at}.wav", resample_poly(clip, 441, 160), 44_100, channels=2) for at, clip in enumerate(clips)
@@ -114,6 +108,6 @@ def main():
     report = advisee.advisor(DATA / "lendingclub.csv", "outcome")
     show(report.table)
     show(reliability(report.details["items"]))
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, advisee.workers(1):
         found = speech(Path(folder))
     glassbox(found)

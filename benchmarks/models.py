@@ -45,7 +45,7 @@ def main():
         show(
             beside_scipy("cards", CARDS, scratch) + beside_scipy("no two rows alike", scratch / "distinct.csv", scratch)
         )
-        script = [peer_python("biogeme"), HERE / "baselines" / "winner_biogeme.py", CARDS]
+        script = [peer_python("biogeme==3.3.2"), HERE / "baselines" / "winner_biogeme.py", CARDS]
         theirs = json.loads(command(script, 3, cwd=scratch).output.splitlines()[-1])
     log = advisee.read_log(CARDS)
     ours, fitted = call(lambda: advisee.fit(log, "anb-cpt-logit-adj", pooled=True), 7)

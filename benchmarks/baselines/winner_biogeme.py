@@ -10,6 +10,7 @@ from biogeme import models
 from biogeme.biogeme import BIOGEME
 from biogeme.database import Database
 from biogeme.expressions import Beta, Variable, exp
+from biogeme.parameters import Parameters
 
 trials = pd.read_csv(sys.argv[1])
 c, own = trials.advice_confidence.clip(0.01, 0.99), trials.initial_confidence.clip(0.5, 0.99)
@@ -21,7 +22,9 @@ began = time.process_time()
 belief = 1 / (1 + exp(-Beta("kappa", 0.7, 1e-5, 20, 0) * Variable("evidence")))
 gain = Beta("sensitivity", 2, 0, 200, 0) * (2 * belief - 1) + Beta("pull", 2, 0, 100, 0) * Variable("lean")
 likelihood = models.loglogit({1: gain, 0: 0}, None, Variable("accepted"))
-model = BIOGEME(Database("trials", data), likelihood, generate_html=False, generate_yaml=False, save_iterations=False)
+no_files = {"generate_html": False, "generate_yaml": False, "save_iterations": False}
+model = BIOGEME(Database("trials", data), likelihood, parameters=Parameters(), **no_files)
 model.model_name = "winner"
-loss = -model.estimate().final_log_likelihood / len(data)
+# estimate() adds standard errors in a Python loop over rows, which takes minutes. Biogeme is spared that.
+loss = -model.quick_estimate().final_log_likelihood / len(data)
 print(json.dumps({"cpu_seconds": time.process_time() - began, "log_loss": loss}))

@@ -39,7 +39,7 @@ def read_audio(path: Path) -> np.ndarray:
                 raise InputError("it has no sound")
             stream = container.streams.audio[0]
             stream.thread_count = 1
-            resampler = av.AudioResampler("fltp", rate=RATE, frame_size=10 * RATE)
+            resampler = av.AudioResampler("fltp", rate=RATE, frame_size=10 * RATE, threads=1)
             for frame in itertools.chain(container.decode(stream), [None]):
                 for block in resampler.resample(frame):
                     # FFmpeg's own downmix would make stereo 3 dB louder than the same sound in mono.
