@@ -4,7 +4,7 @@ import polars as pl
 
 from advisee.report import charts
 from advisee.report.page import Figure, Listing, Section, file_name, sentence_list
-from advisee.report.wording import p_value, span
+from advisee.report.wording import p_value, signed
 from advisee.runtime.errors import count
 from advisee.tables.result import Result
 
@@ -22,7 +22,7 @@ def conditions_section(contrasts: pl.DataFrame) -> Section:
                 int((tested["p_adjusted"] < 0.05).sum()),
             )
             size = (
-                f"{top['group']} minus {top['reference']} is {top['estimate']:+.3g} {unit}{span(top)}, "
+                f"{top['group']} minus {top['reference']} is {signed(top, unit)}, "
                 f"{'adjusted ' * (tested.height > 1)}{p_value(top['p_adjusted'])}"
             )
             if tested.height == 1:
@@ -114,7 +114,7 @@ def moderators_section(found: Result, kind: str) -> Section:
         spec = charts.lines(
             lines, charts.axis("x", row["source"].capitalize()), charts.axis("value", "Final rating"), points=False
         ) | {"height": 150}
-        caption = f"The slopes differ by {row['estimate']:+.3g}{span(row)}, adjusted {p_value(row['p_adjusted'])}."
+        caption = f"The slopes differ by {signed(row)}, adjusted {p_value(row['p_adjusted'])}."
         section.figures.append(
             Figure(
                 file_name("moderator", row["test"] + 1, row["source"], row["label"]),

@@ -6,7 +6,7 @@ from advisee.reliance.people import FALLING, RISING
 from advisee.report import charts
 from advisee.report.inference import OVER_PEOPLE
 from advisee.report.page import Figure, Listing, Section, file_name, sentence_list
-from advisee.report.wording import direction, p_value, span
+from advisee.report.wording import direction, p_value, signed, span
 from advisee.tables.result import Result
 
 MAX_LINES, MAX_POINTS = 16, 8
@@ -66,7 +66,7 @@ def trust_section(
         ),
     ]
     if (tested := tracking.drop_nulls("p")).height:
-        parts = [f"{row['estimate']:+.3g}{span(row)} {row['people']} people" for row in tested.iter_rows(named=True)]
+        parts = [f"{signed(row)} {row['people']} people" for row in tested.iter_rows(named=True)]
         verdict = "goes with" if (tested["p"] < 0.05).any() else "does not clearly go with"
         section.findings.append(
             f"Stated trust {verdict} behaviour. Per point of trust, {tested['measure'][0].replace('_', ' ')} "
@@ -85,8 +85,7 @@ def errors_section(after: pl.DataFrame, kind: str) -> Section:
     if after.height:
         error = "wrong advice" if kind == "choices" else "advice that was further from the truth than its median"
         parts = [
-            f"{row['measure'].replace('_', ' ')} by {row['estimate']:+.3g} {row['unit']}{span(row)}, "
-            f"{p_value(row['p'])}"
+            f"{row['measure'].replace('_', ' ')} by {signed(row, row['unit'])}, {p_value(row['p'])}"
             for row in after.drop_nulls("p").iter_rows(named=True)
         ]
         verb = "moved" if (after["p"] < 0.05).any() else "did not clearly move"

@@ -7,7 +7,7 @@ import polars as pl
 from advisee.report import charts
 from advisee.report.choices import named
 from advisee.report.page import Figure, Listing, Section
-from advisee.report.wording import Row, by_measure, compact, direction, span
+from advisee.report.wording import Row, by_measure, compact, direction, precision, span
 from advisee.runtime.errors import count
 from advisee.tables.result import Result
 
@@ -58,7 +58,7 @@ def error_section(measures: Result) -> Section:
             verdict = {1: "beats", -1: "does worse than", 0: "cannot be told from"}[direction(gap)]
             side, sign = ("lower", 1) if gap["value"] >= 0 else ("higher", -1)
             finding += (
-                f" The team {verdict} {rival}: its error is {abs(gap['value']):.3g} rating points "
+                f" The team {verdict} {rival}: its error is {abs(gap['value']):{precision(gap)}} rating points "
                 f"{side}{span(gap, sign)}."
             )
         section.findings.append(finding)

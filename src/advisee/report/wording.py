@@ -1,5 +1,6 @@
 """Numbers in sentences."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,12 +14,24 @@ def by_measure(measures: pl.DataFrame, group: str = "all") -> dict[str, Row]:
     return {row["measure"]: row for row in measures.filter(group=group).drop_nulls("value").iter_rows(named=True)}
 
 
-def span(row: Row, scale: float = 1, form: str = ".3g") -> str:
+def precision(row: Row, scale: float = 1) -> str:
+    """The decimals that show two digits of the interval's half-width, for an estimate and both ends alike."""
+    half = 0 if row.get("low") is None else abs(scale * (row["high"] - row["low"])) / 2
+    return f".{max(1 - math.floor(math.log10(half)), 0)}f" if 1e-6 < half < math.inf else ".3g"
+
+
+def span(row: Row, scale: float = 1, form: str | None = None) -> str:
     """A parenthesis with the interval, or nothing where there is none."""
     if row.get("low") is None:
         return ""
     low, high = sorted((scale * row["low"], scale * row["high"]))
+    form = form or precision(row, scale)
     return f" (95% interval {low + 0:{form}} to {high + 0:{form}})"
+
+
+def signed(row: Row, unit: str = "") -> str:
+    """An estimate with its sign, unit and interval."""
+    return f"{row['estimate']:+{precision(row)}} {unit}".rstrip() + span(row)
 
 
 def percent(row: Row) -> str:
