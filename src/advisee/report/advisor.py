@@ -121,8 +121,8 @@ def pool_section(cases: Cases, recipe: Recipe, advisor: Advisor) -> Section:
             section.findings.append(
                 f"The truth is {cases.labels[natural.argmin()]} in {natural.min():.0%} of the cases and "
                 f"{(items['truth'] == cases.labels[natural.argmin()]).to_numpy().mean():.0%} of the pool. The "
-                "confidence holds for "
-                "this pool, not for the population, so tell participants that the cases were selected."
+                "confidence holds for this pool, not for the population, so tell participants that the cases were "
+                "selected."
             )
         section.methods.append(
             "Confidence was calibrated by "
@@ -131,8 +131,7 @@ def pool_section(cases: Cases, recipe: Recipe, advisor: Advisor) -> Section:
         )
     else:
         finding += (
-            " On them, the advice is "
-            f"{np.abs((items['advice'] - items['truth']).to_numpy()).mean():.3g} from the "
+            f" On them, the advice is {np.abs((items['advice'] - items['truth']).to_numpy()).mean():.3g} from the "
             "truth on average."
         )
     section.findings.insert(0, finding)

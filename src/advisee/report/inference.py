@@ -125,10 +125,9 @@ def moderators_section(found: Result, kind: str) -> Section:
         )
     section.notes += [f"The {MAX_PLOTS} clearest interactions are plotted."] * (tested.height > MAX_PLOTS)
     section.methods.append(
-        "Moderators were tested in linear mixed models (REML, Satterthwaite's degrees of freedom) on "
-        "standardised inputs, "
-        "with a random slope by person for every term that varies within people and an intercept for items. A singular "
-        "fit lost its correlation, never a slope, and had its degrees of freedom capped by the number "
-        "of people and items."
+        "Moderators were tested in linear mixed models (REML, Satterthwaite's degrees of freedom) on standardised "
+        "inputs, with a random slope by person for every term that varies within people and an intercept for items. "
+        "A singular fit lost its correlation, never a slope, and had its degrees of freedom capped by the number of "
+        "people and items."
     )
     return section

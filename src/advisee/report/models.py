@@ -154,8 +154,7 @@ def _paper_figures(table: pl.DataFrame, number: int) -> list[Figure]:
                 data, "Held-out NLL per person", rule=rows.get("logistic", {}).get("nll_per_person")
             )
             caption = (
-                f"As in Figure {counterpart} of Wang, Lu and Yin. Lines span one standard error; "
-                "the dashed line is "
+                f"As in Figure {counterpart} of Wang, Lu and Yin. Lines span one standard error; the dashed line is "
                 "their logistic baseline."
             )
             figures.append(
@@ -189,8 +188,8 @@ def parameter_section(fits: list[Fitted]) -> Section:
             if clearest.height and (top := clearest.row(0, named=True))["p_adjusted"] < 0.05 and not section.findings:
                 section.findings.append(
                     f"In the model {model}, {top['parameter']} is {abs(top['estimate']):.2f} "
-                    f"{'higher' if top['estimate'] > 0 else 'lower'} "
-                    f"in {top['group']} than in {top['reference']} (adjusted {p_value(top['p_adjusted'])})."
+                    f"{'higher' if top['estimate'] > 0 else 'lower'} in {top['group']} than in {top['reference']} "
+                    f"(adjusted {p_value(top['p_adjusted'])})."
                 )
         if "surfaces" in fit.details:
             section.tables.append(Listing(f"surfaces_{model}", fit.details["surfaces"]))
@@ -250,9 +249,8 @@ def differences_section(fit: Fitted, people: pl.DataFrame) -> Section:
             )
         )
     section.methods.append(
-        "The personal model adds per-person weights under an empirical-Bayes prior to a logistic model, "
-        "updates them after each "
-        "trial by assumed-density filtering, and corrects the result with boosted trees. It predicts each trial "
-        "from earlier ones only."
+        "The personal model adds per-person weights under an empirical-Bayes prior to a logistic model, updates them "
+        "after each trial by assumed-density filtering, and corrects the result with boosted trees. It predicts each "
+        "trial from earlier ones only."
     )
     return section

@@ -2,35 +2,32 @@
 
 import polars as pl
 
-from advisee.planning.power import GOAL, Question
-from advisee.planning.routing import Routing
 from advisee.report import charts
 from advisee.report.page import Figure, Listing, Section
-from advisee.report.wording import span
+from advisee.report.wording import Row, span
 
 ASSUMPTION = (
-    "This assumes that one trial does not affect the next: that people would answer as they did in "
-    "the log, though they "
-    "would see other cases and less of the AI. The rule holds for cases like the logged ones."
+    "This assumes that one trial does not affect the next: that people would answer as they did in the log, though "
+    "they would see other cases and less of the AI. The rule holds for cases like the logged ones."
 )
 
 
-def power_section(question: Question, table: pl.DataFrame, outcome: str, runs: int) -> Section:
-    is_trait = question.test == "trait"
-    effect = f"{question.effect:.3g} in {outcome} " + (
+def power_section(question: Row, table: pl.DataFrame, outcome: str, runs: int, goal: float) -> Section:
+    is_trait = question["test"] == "trait"
+    effect = f"{question['effect']:.3g} in {outcome} " + (
         "per standard deviation of a trait"
         if is_trait
-        else f"between two conditions, {'within' if question.within else 'between'} people"
+        else f"between two conditions, {'within' if question['within'] else 'between'} people"
     )
     section = Section("A trait that moderates reliance" if is_trait else "A difference between conditions")
     enough = (
-        table.filter(pl.col("power") >= GOAL)
+        table.filter(pl.col("power") >= goal)
         .sort("trials", "people")
         .unique("trials", keep="first", maintain_order=True)
     )
     if enough.is_empty():
         section.findings.append(
-            f"No design tried reaches {GOAL:.0%} power for {effect}. The most is {max(table['power']):.1%}."
+            f"No design tried reaches {goal:.0%} power for {effect}. The most is {max(table['power']):.1%}."
         )
     else:
         best = table.filter("smallest").row(0, named=True)
@@ -40,9 +37,8 @@ def power_section(question: Question, table: pl.DataFrame, outcome: str, runs: i
             if trials != best["trials"]
         ]
         section.findings.append(
-            f"For {effect}, the smallest design with {GOAL:.0%} power is {best['people']:,} people in all, with "
-            f"{best['trials']} trials each "
-            f"({best['power']:.1%}, simulation error {best['se']:.1%})."
+            f"For {effect}, the smallest design with {goal:.0%} power is {best['people']:,} people in all, with "
+            f"{best['trials']} trials each ({best['power']:.1%}, simulation error {best['se']:.1%})."
             + f" Also enough: {'; '.join(others)}."
             * bool(others)
         )
@@ -54,29 +50,29 @@ def power_section(question: Question, table: pl.DataFrame, outcome: str, runs: i
         high=(pl.col("power") + 2 * pl.col("se")).clip(0, 1),
     )
     spec = charts.lines(
-        lines, charts.axis("x", "People in all", "d"), charts.axis("value", "Power", ".0%", (0, 1)), rule=GOAL
+        lines, charts.axis("x", "People in all", "d"), charts.axis("value", "Power", ".0%", (0, 1)), rule=goal
     )
     section.figures.append(
-        Figure(f"power-{question.test}", "Power by design", "Bands span two simulation errors.", spec)
+        Figure(f"power-{question['test']}", "Power by design", "Bands span two simulation errors.", spec)
     )
-    section.tables.append(Listing(f"power_{question.test}", table, f"Power for {effect}."))
+    section.tables.append(Listing(f"power_{question['test']}", table, f"Power for {effect}."))
     varies = (
-        f"a baseline of {question.baseline:.3g}"
-        if question.noise is None
-        else f"a noise of {question.noise:.3g} within people"
+        f"a baseline of {question['baseline']:.3g}"
+        if question["noise"] is None
+        else f"a noise of {question['noise']:.3g} within people"
     )
     section.methods.append(
         f"Power for {effect} is the share of {runs:,} simulated studies in which Advisee's default test gave p < "
-        f"0.05, with {varies}, "
-        f"a spread of {question.spread:.3g} between people, and {question.share:.0%} of trials bearing on the outcome."
+        f"0.05, with {varies}, a spread of {question['spread']:.3g} between people, and {question['share']:.0%} of trials "
+        "bearing on the outcome."
     )
     return section
 
 
-def routing_section(routing: Routing, cap: float) -> Section:
-    name = routing.table.columns[3]
+def routing_section(policies: pl.DataFrame, curve: pl.DataFrame, steps: list[str], helps: bool, cap: float) -> Section:
+    name = policies.columns[3]
     form, scale = (".1%", 100) if name == "accuracy" else (".3g", 1)
-    *fixed, rival, rule = routing.table.iter_rows(named=True)
+    *fixed, rival, rule = policies.iter_rows(named=True)
     gain = f"{rule['gain']:+.3f} per case{span({'low': rule['gain_low'], 'high': rule['gain_high']}, form='.3f')}"
     plain = next(
         (row["policy"] for row in fixed if (row["automated"], row["payoff"]) == (rival["automated"], rival["payoff"])),
@@ -87,20 +83,20 @@ def routing_section(routing: Routing, cap: float) -> Section:
         f"Logged {name}: " + ", ".join(f"{row[name]:{form}} for {row['policy']}" for row in fixed) + "."
     )
     limit = f"With at most {cap:.0%} of cases automated, " if cap < 1 else "With no cap on automation, "
-    if routing.helps:
+    if helps:
         section.findings.append(
             f"{limit}a rule helps. On held-out people its {name} is {rule[name]:{form}}{span(rule, scale)} with "
-            f"{rule['automated']:.0%} automated, "
-            f"against {rival[name]:{form}} for {plain}. It changes the payoff by {gain}."
+            f"{rule['automated']:.0%} automated, against {rival[name]:{form}} for {plain}. It changes the payoff by "
+            f"{gain}."
         )
-        section.findings += routing.rule
+        section.findings += steps
     else:
         section.findings.append(
             f"{limit}no rule helps: choose {plain} ({rival[name]:{form}}). On held-out people the best rule "
             f"changes the payoff by {gain}."
         )
     section.findings.append(ASSUMPTION)
-    points = pl.concat([routing.curve.unique("automated", maintain_order=True), routing.table.head(len(fixed))])
+    points = pl.concat([curve.unique("automated", maintain_order=True), policies.head(len(fixed))])
     points = points.select("low", "high", x="automated", value=name, series=pl.col("policy").str.strip_prefix("the "))
     y = charts.axis("value", name.capitalize(), ".0%" if name == "accuracy" else None)
     spec = charts.lines(points, charts.axis("x", "Share automated", ".0%", (0, 1)), y, whiskers=True)
@@ -115,15 +111,15 @@ def routing_section(routing: Routing, cap: float) -> Section:
     section.tables += [
         Listing(
             "policies",
-            routing.table,
+            policies,
             "Each policy, and its gain in payoff over the best without a rule.",
-            routing.table.drop("cap"),
+            policies.drop("cap"),
         ),
-        Listing("curve", routing.curve),
+        Listing("curve", curve),
     ]
     section.methods.append(
-        "Rules are trees of up to two questions on the advice, its confidence and the case's features. They "
-        "were scored in five "
-        "folds by person on the logged advice, first answer and final answer. Intervals resample people."
+        "Rules are trees of up to two questions on the advice, its confidence and the case's features. They were "
+        "scored in five folds by person on the logged advice, first answer and final answer. Intervals resample "
+        "people."
     )
     return section

@@ -107,18 +107,16 @@ def _findings(found: Mapping[str, Row], people: pl.DataFrame) -> list[str]:
                     found[name + suffix]["value"] for name in ("closer_to_advice", "closer_to_truth", "undetermined")
                 )
                 finding += (
-                    f" {opening} {advice:.0%} of people were closer to the advice, {truth:.0%} "
-                    "closer to the truth, "
+                    f" {opening} {advice:.0%} of people were closer to the advice, {truth:.0%} closer to the truth, "
                     f"and {neither:.0%} undetermined."
                 )
         findings.append(finding + " Being closer to the advice does not by itself show over-trust.")
     if "consistency" in found:
         flags = people.filter(measure="inconsistent")["value"]
         findings.append(
-            f"Repeated ratings differed by {found['consistency']['value']:.2f} on average. Flagged as "
-            "inconsistent, and "
-            f"kept in the analysis: {int(flags.sum())} of {count(flags.count(), 'person', 'people')} who "
-            "rated an item twice."
+            f"Repeated ratings differed by {found['consistency']['value']:.2f} on average. Flagged as inconsistent, "
+            f"and kept in the analysis: {int(flags.sum())} of {count(flags.count(), 'person', 'people')} who rated an "
+            "item twice."
         )
     return findings
 

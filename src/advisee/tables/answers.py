@@ -50,9 +50,8 @@ def read_choices(columns: dict[str, Column], found: dict[str, Distinct]) -> dict
     for role, values in found.items():
         if len(values.values) > MAX_LABELS:
             raise InputError(
-                f"{columns[role].table.name}: {columns[role].name} has {len(values.values):,} values, over the "
-                f"limit of {MAX_LABELS:,} labels. "
-                "If they are free text, give an accepted column, and pass --ignore "
+                f"{columns[role].table.name}: {columns[role].name} has {len(values.values):,} values, over the limit "
+                f"of {MAX_LABELS:,} labels. If they are free text, give an accepted column, and pass --ignore "
                 f"{','.join(column.name for column in columns.values())}."
             )
         broken = values.values.str.contains(r"^#(REF!|VALUE!|DIV/0!|NAME\?|NUM!)$")

@@ -34,9 +34,8 @@ def load_document(path: PathLike, kind: str, version: int, shape: type[T]) -> T:
         raise InputError(f'{file.name} is not a saved {kind} file: it lacks "format": "{kind}".')
     if content.get("version") != version:
         raise InputError(
-            f"{file.name} has format version {str(content.get('version'))[:20]}, and this Advisee reads "
-            f"version {version}. "
-            "Upgrade Advisee to open it."
+            f"{file.name} has format version {str(content.get('version'))[:20]}, and this Advisee reads version "
+            f"{version}. Upgrade Advisee to open it."
         )
     try:
         return TypeAdapter(shape).validate_python(content)

@@ -1,6 +1,7 @@
 """`power` and `route`: how large a study must be, and who should decide."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import partial
 from typing import Any, Unpack
 
@@ -40,9 +41,9 @@ def power(
     seed: int = 0,
     **reading: Unpack[Reading],
 ) -> Report:
-    """Power by numbers of people and trials, for an `effect` between conditions and a `trait_effect` per standard
-    deviation.
+    """Power by numbers of people and trials.
 
+    `effect` is a difference between conditions, and `trait_effect` the change per standard deviation of a trait.
     A pilot `log` says how the outcome varies; `baseline`, `spread`, `noise` and `share` state or override that.
     """
     check_seed(seed)
@@ -95,7 +96,7 @@ def power(
     )
     table = table.with_columns(smallest=(size == size.min().over("test")).fill_null(False))
     sections = [
-        power_section(one, table.filter(test=one.test), outcome_words, runs) for one, outcome_words in questions.items()
+        power_section(asdict(one), table.filter(test=one.test), words, runs, GOAL) for one, words in questions.items()
     ]
     about += [section.methods[0] for section in sections]
     page = Page("Power", about, sections, seed, bool(pilot and pilot.simulated))
@@ -123,7 +124,7 @@ def route(
     page = Page(
         f"Routing the cases of {checked.name}",
         [*checked.describe(), *routing.notes],
-        [routing_section(routing, cap)],
+        [routing_section(routing.table, routing.curve, routing.rule, routing.helps, cap)],
         seed,
         checked.simulated,
     )

@@ -62,8 +62,7 @@ def features(
     pitch_floor: float = 75,
     pitch_ceiling: float = 600,
 ) -> Rows:
-    """Add pause, loudness, f0, zcr, jitter, shimmer and voicing to a table of clips, or list them for recordings or
-    folders.
+    """Pause, loudness, f0, zcr, jitter, shimmer and voicing, for a table of clips, recordings or folders.
 
     A measure that a clip lacks is blank, with the reason in `feature_note`.
     """

@@ -60,8 +60,9 @@ def _column(log: Log, name: str) -> pl.Series:
 
 
 def mixed(log: Source, formula: str, *, family: str = "gaussian", **reading: Unpack[Reading]) -> Result:
-    """Fit an lme4 formula to the log's columns as they are, unstandardised. `details["variances"]` has the random
-    effects.
+    """Fit an lme4 formula to the log's columns as they are, unstandardised.
+
+    `details["variances"]` has the random effects.
     """
     if (family := family.lower()) not in ("gaussian", "binomial"):
         raise InputError(f"--family is {family}, but it must be gaussian or binomial.")

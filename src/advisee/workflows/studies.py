@@ -108,8 +108,9 @@ def export(
     include_unfinished: bool = False,
     database: str | None = None,
 ) -> Summary:
-    """Write trials.csv, people.csv and bonuses.csv to `out`, and pilot.csv if there was a pilot. The table is the trial
-    log.
+    """Write trials.csv, people.csv and bonuses.csv to `out`, and pilot.csv if there was a pilot.
+
+    The table is the trial log.
     """
     from advisee.study.database import connect
     from advisee.study.exporting import export_study
