@@ -63,8 +63,8 @@ def power_section(question: Row, table: pl.DataFrame, outcome: str, runs: int, g
     )
     section.methods.append(
         f"Power for {effect} is the share of {runs:,} simulated studies in which Advisee's default test gave p < "
-        f"0.05, with {varies}, a spread of {question['spread']:.3g} between people, and {question['share']:.0%} of trials "
-        "bearing on the outcome."
+        f"0.05, with {varies}, a spread of {question['spread']:.3g} between people, and "
+        f"{question['share']:.0%} of trials bearing on the outcome."
     )
     return section
 
