@@ -68,5 +68,6 @@ def test_links_lead_somewhere():
             target = (path.parent / file).resolve() if file else path
             assert target.exists(), (path.name, file)
             assert not anchor or anchor in [
-                title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
+                re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+                for title in re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
             ]

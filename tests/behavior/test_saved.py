@@ -42,3 +42,33 @@ def test_a_wrong_file_is_refused(tmp_path, change, message):
     (tmp_path / "model.json").write_text(json.dumps(json.loads(STORED.read_text()) | change))
     with pytest.raises(InputError, match=message):
         advisee.load_model(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize("name", ["extended", "personal"])
+@pytest.mark.parametrize(("top", "scale"), [(7, {"initial_confidence": "1-7"}), (100, {})])
+def test_a_lone_confidence_of_one_is_read_in_the_units_of_the_fit(tmp_path, name, top, scale):
+    rng = np.random.default_rng(0)
+    sure = np.r_[1, rng.integers(1, top + 1, 899)]
+    log = pl.DataFrame({"person": np.arange(900) // 30, "advice": "x", "initial": "y", "initial_confidence": sure})
+    log = log.with_columns(accepted=rng.random(900) > 0.1 + 0.8 * sure / top)
+    advisee.fit(log, name, tmp_path / "model.json", scale=scale)
+    model, first = advisee.load_model(tmp_path / "model.json"), log.head(1).drop("accepted")
+    expected = advisee.predict(model, log, scale=scale).table["p_accept"][0]
+    as_probability = first.with_columns(initial_confidence=0.5 if scale else 0.01)
+    assert expected > 0.6
+    for case in (first, as_probability):
+        assert advisee.predict(model, case).table["p_accept"][0] == pytest.approx(expected)
+        if name == "personal":
+            assert model.person().predict(case.row(0, named=True)) == pytest.approx(expected)
+    with pytest.raises(InputError, match="outside the fitted scale"):
+        advisee.predict(model, first.with_columns(initial_confidence=top + 1))
+
+
+@pytest.mark.parametrize("labels", [["None", "Flag"], ["-", "+"], ["a", "b", "c"]])
+def test_each_row_alone_is_predicted_as_it_is_among_the_rest(labels):
+    rng = np.random.default_rng(0)
+    answers = {role: rng.choice(labels, 300) for role in ("advice", "initial", "final")}
+    log = pl.DataFrame(answers | {"person": np.arange(300) // 20})
+    model = advisee.fit(log)
+    for row in advisee.predict(model, log).table.unique(["advice", "initial", "final"]).iter_slices(1):
+        assert advisee.predict(model, row.drop("p_accept")).table["p_accept"][0] == pytest.approx(row["p_accept"][0])

@@ -125,3 +125,31 @@ def test_rules_say_what_they_do_with_blanks_large_numbers_and_a_tight_cap():
     blank = advisee.route(log.with_columns(item_size=pl.when(pl.col("item_size") <= 0.6).then("item_size")), cap=0.2)
     assert blank.table["accuracy"][-1] == pytest.approx(0.75, abs=0.015)
     assert any("item_size is blank: the AI alone for a random" in line for line in blank.findings)
+
+
+def shared_cases_log(seed, cases, planted):
+    """Thirty people meet the same cases. Where `planted`, the AI is good on those with a high first feature."""
+    rng = np.random.default_rng(seed)
+    features, truth, case = rng.random((2, cases)), rng.integers(2, size=cases), np.tile(np.arange(cases), 30)
+    good = np.where(features[0] > 0.5, 0.97, 0.45) if planted else 0.72
+    advice = np.where(rng.random(cases) < good, truth, 1 - truth)
+    final = np.where(rng.random(len(case)) < 0.72, truth[case], 1 - truth[case])
+    columns = {"item_a": features[0], "item_b": features[1], "truth": truth, "advice": advice}
+    return pl.DataFrame(columns)[case].with_columns(person=np.arange(len(case)) // cases, item=case, final=final)
+
+
+@pytest.mark.parametrize("without", [[], ["item"]])
+def test_a_rule_cannot_pass_by_picking_out_the_shared_cases_that_the_ai_got_wrong(without):
+    for seed in range(4):
+        assert "no rule helps" in advisee.route(shared_cases_log(seed, 40, False).drop(without)).findings[1]
+    found = advisee.route(shared_cases_log(0, 200, True).drop(without)).findings
+    assert "a rule helps" in found[1] and "item_a" in found[2]
+
+
+@pytest.mark.parametrize("labels", [["cat", "dog"], ["a", "b", "c"]])
+def test_a_saved_model_is_simulated_with_its_own_labels(labels):
+    rng = np.random.default_rng(0)
+    answers = {role: rng.choice(labels, 600) for role in ("advice", "initial", "final")}
+    log = advisee.simulate(advisee.fit(pl.DataFrame(answers | {"person": np.arange(600) // 20})), people=200).table
+    assert sorted(log["advice"].unique()) == labels
+    assert (log["advice"] == log["truth"]).mean() == pytest.approx(log["advice_confidence"].mean(), abs=0.04)

@@ -12,6 +12,8 @@ import xlsxwriter
 from helpers import run
 from serving import ADVISEE, write_study
 
+import advisee
+
 
 def capped():
     resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
@@ -111,3 +113,28 @@ def test_no_command_writes_over_a_studys_data(tmp_path):
     for name in ("study.db", "study.toml", "items.csv"):
         before, done = (study / name).read_bytes(), run("simulate", "-o", study / name)
         assert done.returncode == 2 and (study / name).read_bytes() == before
+
+
+def test_a_served_study_keeps_every_table_that_it_names(tmp_path):
+    study = write_study(tmp_path / "study")
+    (study / "tables").mkdir()
+    for name in ("tables/second.csv", "tables/unused.csv", ".secret"):
+        (study / name).write_text("precious")
+    with (study / "study.toml").open("a") as settings:
+        settings.write("\n[conditions.other.task]\nitems = './tables/second.csv'\n")
+    with pytest.raises(advisee.InputError, match="belongs to a study"):
+        advisee.simulate(out=study / "tables/second.csv", people=2)
+    advisee.simulate(out=study / "tables/unused.csv", people=2)
+    assert (study / "tables/second.csv").read_text() == "precious" != (study / "tables/unused.csv").read_text()
+
+
+def test_a_folder_of_output_never_replaces_a_file_of_the_users_own(tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    options = {"out": tmp_path, "effect": 0.1, "people": 40, "trials": 10, "runs": 20}
+    with pytest.raises(advisee.InputError, match=r"report\.html was not written by advisee power"):
+        advisee.power(**options)
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("report.html", "mine")]
+    (tmp_path / "report.html").unlink()
+    advisee.power(**options)
+    advisee.power(**options | {"people": 77})
+    assert "77" in (tmp_path / "report.html").read_text()

@@ -201,3 +201,19 @@ def test_a_column_can_be_ignored_and_a_trait_typed_once(tmp_path):
     with pytest.raises(InputError, match="--ignore feedback"):
         read(tmp_path, text)
     assert read(tmp_path, text, ignore=["feedback"]).trials["person_age"].to_list() == [30, 30, None]
+
+
+def test_a_classifiers_scores_are_not_taken_for_ratings(tmp_path):
+    text = "person,advice,final\n" + "".join(f"a,0.{at + 11},{at % 2}\n" for at in range(12))
+    with pytest.raises(InputError, match=r"row 2: advice is 0\.11, but people answer only 0 or 1"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, kind="ratings").kind == "ratings"
+
+
+def test_categories_that_look_like_blanks_or_numbers_are_kept_or_counted(tmp_path):
+    log = read(tmp_path, "person,accepted,item_region,item_tier,item_zip\na,1,NA,NA,01234\na,0,EU,gold,90210\n")
+    assert log.trials.select("item_region", "item_tier", "item_zip").rows() == [
+        ("NA", None, "01234"),
+        ("EU", "gold", "90210"),
+    ]
+    assert [note.partition(",")[0] for note in log.notes] == ["item_tier is NA in 1 row"]

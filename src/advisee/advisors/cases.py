@@ -161,6 +161,7 @@ def _features(
             passed += [header] * (header not in apart and key not in ("item", *_NOT_FEATURES))
             continue
         values = cells.numbers_or_labels(Column.of(table, header)).gather(rows)
+        notes += cells.blanked_category(Column.of(table, header), values)
         distinct = values.drop_nulls().n_unique()
         if values.dtype.is_numeric():
             steps = values.sort().diff().drop_nulls()

@@ -75,6 +75,7 @@ def fit_model(
         pilot,
         None,
         dict(log.probability_of),
+        dict(log.scales),
     )
     return Fitted(parameter_table([overall, *conditions]), notes, details, model=saved)
 
@@ -97,7 +98,9 @@ def _fit_personal(log: Log, pilot: OwnJudgment | None, seed: int) -> Fitted:
         trials.height > MAX_TRAINING_ROWS
     )
     return Fitted(
-        table, notes, model=SavedModel("personal", (), log.labels, {}, pilot, model, dict(log.probability_of))
+        table,
+        notes,
+        model=SavedModel("personal", (), log.labels, {}, pilot, model, dict(log.probability_of), dict(log.scales)),
     )
 
 

@@ -20,6 +20,7 @@ from advisee.runtime.errors import InputError, listing
 from advisee.runtime.labels import label_key
 from advisee.runtime.writing import PathLike, output_file
 from advisee.tables.columns import ANSWERS
+from advisee.tables.confidence import Scale
 from advisee.tables.documents import dump_document, load_document
 from advisee.tables.log import ALL, Log
 
@@ -30,7 +31,7 @@ FORMAT, VERSION = "advisee-model", 1
 class SavedModel:
     """`parameters` has the group `all`, and any condition that was saved with values of its own.
 
-    `probability_of` is how the log's confidences were read, and so how new ones are.
+    `probability_of` and `scales` are how the log's confidences were read, and so how new ones are.
     """
 
     model: str
@@ -40,6 +41,7 @@ class SavedModel:
     pilot: OwnJudgment | None = None
     personal: Personal | None = None
     probability_of: dict[str, str] = field(default_factory=dict)
+    scales: dict[str, Scale] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.personal:
@@ -74,7 +76,7 @@ class SavedModel:
         """Someone to predict live: a newcomer, or the person whose `to_json()` gave `state`."""
         if not self.personal or self.pilot:
             raise InputError("Live prediction needs the model personal, fitted without a pilot.")
-        return Person(self.personal, self.labels, self.probability_of, state)
+        return Person(self.personal, self.labels, self.probability_of, self.scales, state)
 
     def probabilities(self, log: Log) -> Floats:
         """The chance of accepting, for each aided trial. NaN where an input is blank."""

@@ -1,9 +1,12 @@
 """Simulated loan applications, with calibrated advice on whether each will be repaid."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
 from advisee.numerics.tracing import expit
+from advisee.runtime.labels import label_key
 
 
 def simulated_loans(number: int, seed: int) -> pl.DataFrame:
@@ -40,4 +43,21 @@ def simulated_loans(number: int, seed: int) -> pl.DataFrame:
             "item_home": home,
             "simulated": True,
         }
+    )
+
+
+def simulated_cases(labels: Sequence[str], number: int, seed: int) -> pl.DataFrame:
+    """Loans, or for other labels, cases with no features whose advice is as sure and as often right as the loans'."""
+    loans = simulated_loans(number, seed)
+    if len(labels) < 2 or set(map(label_key, labels)) == set(loans["truth"]):
+        return loans
+    rng, names = np.random.default_rng([seed, 2]), np.array(labels)
+    advice, wrong = rng.integers(len(names), size=number), (loans["advice"] != loans["truth"]).to_numpy()
+    truth = (advice + wrong * rng.integers(1, len(names), number)) % len(names)
+    return loans.select(
+        pl.col("item").str.replace("loan", "case"),
+        "advice_confidence",
+        "simulated",
+        advice=names[advice],
+        truth=names[truth],
     )

@@ -1,4 +1,4 @@
-"""Who should decide which case, scored on people whom the rule has not seen, from what really happened."""
+"""Who should decide which case, scored on people and cases that the rule has not seen, from what really happened."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,13 +7,15 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from advisee.numerics.arrays import Floats, Ints, codes_of, floats, run_lengths, run_starts
+from advisee.numerics.arrays import Floats, Ints, codes_of, floats, renumber, run_lengths, run_starts
 from advisee.numerics.folds import FOLDS, MAX_TRAINING_ROWS, assign_folds, at_most
+from advisee.numerics.resampling import clustered_mean
+from advisee.numerics.testing import t_critical
 from advisee.planning.rules import AI, Rule, best_rule, candidate_rules
-from advisee.reliance.totals import means_of, with_intervals
 from advisee.runtime.errors import InputError, count, listing
 from advisee.runtime.labels import label_key
 from advisee.runtime.parallel import parallel_map
+from advisee.tables.cells import categories
 from advisee.tables.log import Log
 from advisee.tables.result import frame
 
@@ -69,9 +71,47 @@ def _payoffs(log: Log, trials: pl.DataFrame, roles: list[str], stakes: Stakes) -
     return right, right - (1 - right) * loss[:, None] - time
 
 
-def _rules_without(at: int, cases: pl.DataFrame, payoffs: Floats, fold: Ints, seed: int) -> list[Rule]:
-    rows = at_most(np.flatnonzero(fold != at), MAX_TRAINING_ROWS, seed)
-    return candidate_rules(cases[rows], payoffs[rows])
+def _shared_cases(trials: pl.DataFrame) -> Ints | None:
+    """Which case each trial had, if cases repeat. With no `item`, a case is features that always have one truth."""
+    features = pl.col("^item_.*$")
+    if "item" in trials.columns:
+        codes = trials["item"].to_physical().cast(pl.Int64)
+        codes = codes.fill_null(len(categories(trials["item"])) + pl.int_range(trials.height, eager=True))
+    elif (known := trials.select(features)).width and known.n_unique() == trials.select(features, "truth").n_unique():
+        codes = known.to_struct().rank("dense")
+    else:
+        return None
+    dense, size = renumber(codes.to_numpy(), int(codes.to_numpy().max()) + 1)
+    return dense if 1 < size < trials.height else None
+
+
+def _error_by(values: Floats, cluster: Ints) -> float:
+    sizes = np.bincount(cluster)
+    return clustered_mean(np.bincount(cluster, values)[sizes > 0], sizes[sizes > 0])[1]
+
+
+def _mean(values: Floats, person: Ints, case: Ints | None) -> tuple[float, float, float]:
+    """With a 95% interval clustered by person, and by case too if cases repeat (Cameron, Gelbach and Miller, 2011)."""
+    variance, clusters = _error_by(values, person) ** 2, int(person.max()) + 1
+    if case is not None:
+        by_case, alone = _error_by(values, case) ** 2, values.var(ddof=1) / len(values)
+        variance, clusters = max(variance + by_case - alone, variance, by_case), min(clusters, int(case.max()) + 1)
+    mean, half = float(values.mean()), float(t_critical(clusters - 1) * np.sqrt(variance))
+    return mean, mean - half, mean + half
+
+
+def _rules_without(
+    block: tuple[int, int], cases: pl.DataFrame, payoffs: Floats, folds: Ints, case: Ints | None, seed: int
+) -> list[Rule]:
+    """Learn from the trials that share neither their fold of people nor their fold of cases with `block`."""
+    apart = (folds[0] != block[0]) & ((folds[1] != block[1]) | (case is None))
+    rows = at_most(np.flatnonzero(apart), MAX_TRAINING_ROWS, seed)
+    if not len(rows):
+        raise InputError("Routing holds people and cases out, and this log has too few of them.")
+    edge, independent = payoffs[rows, AI] - payoffs[rows, 1], 1.0
+    if case is not None and (by_case := _error_by(edge, case[rows])) > 1e-9:
+        independent = min(1, edge.var() / len(rows) / by_case**2)
+    return candidate_rules(cases[rows], payoffs[rows], independent)
 
 
 def _in_words(rule: Rule, roles: list[str]) -> list[str]:
@@ -101,18 +141,17 @@ def find_routing(log: Log, cap: float, stakes: Stakes, seed: int) -> Routing:
     starts = run_starts(codes_of(trials["person"]))
     if len(starts) < 2:
         raise InputError(f"Routing holds people out, so {log.name} needs two or more with complete trials.")
-    fold = assign_folds(len(starts), seed).repeat(run_lengths(starts, trials.height))
+    person, case = np.arange(len(starts)).repeat(run_lengths(starts, trials.height)), _shared_cases(trials)
+    by_case = np.zeros(trials.height, np.int32) if case is None else assign_folds(case.max() + 1, seed + 1)[case]
+    folds = np.array([assign_folds(len(starts), seed)[person], by_case])
     cases = trials.select(pl.col("^(advice|advice_confidence|item_.*)$"))
     quality, payoffs = _payoffs(log, trials, roles, stakes)
-    folds = range(min(FOLDS, len(starts)))
-    everyone, *by_fold = parallel_map(
-        partial(_rules_without, cases=cases, payoffs=payoffs, fold=fold, seed=seed), [-1, *folds], "Learning rules"
-    )
-    one_each, held_out, name = (
-        np.eye(len(roles)),
-        [cases.filter(fold == at) for at in folds],
-        "accuracy" if log.kind == "choices" else "error",
-    )
+    block = folds[0] * FOLDS + folds[1]
+    blocks = {divmod(at, FOLDS): np.flatnonzero(block == at) for at in np.flatnonzero(np.bincount(block)).tolist()}
+    learn = partial(_rules_without, cases=cases, payoffs=payoffs, folds=folds, case=case, seed=seed)
+    everyone, *by_block = parallel_map(learn, [(-1, -1), *blocks], "Learning rules")
+    held_out = [(rules, rows, cases[rows]) for rules, rows in zip(by_block, blocks.values(), strict=True)]
+    one_each, name = np.eye(len(roles)), "accuracy" if log.kind == "choices" else "error"
 
     def fixed_at(limit: float) -> Floats:
         """The best that needs no rule: one way for people, and the AI for a random share of cases if it is better."""
@@ -122,28 +161,22 @@ def find_routing(log: Log, cap: float, stakes: Stakes, seed: int) -> Routing:
 
     def ruled_at(limit: float) -> Floats:
         chosen = np.empty(payoffs.shape)
-        for at, rules in enumerate(by_fold):
-            chosen[fold == at] = best_rule(rules, limit).apply(held_out[at])
+        for rules, rows, unseen in held_out:
+            chosen[rows] = best_rule(rules, limit).apply(unseen)
         return chosen
 
     def score(policy: str, shares: Floats, limit: float) -> dict:
-        values = {name: quality * shares, "payoff": payoffs * shares, "gain": payoffs * (shares - fixed_at(limit))}
-        totals = {key: np.add.reduceat(value.sum(axis=1), starts) for key, value in values.items()}
-        found = with_intervals(
-            totals | {key + "#": run_lengths(starts, trials.height) * 1.0 for key in totals}, means_of, seed
-        )
-        row = {
+        value, low, high = _mean((quality * shares).sum(axis=1), person, case)
+        gain = _mean((payoffs * (shares - fixed_at(limit))).sum(axis=1), person, case)
+        return {
             "policy": policy,
             "cap": limit,
             "automated": shares[..., AI].mean(),
-            name: found[name]["value"],
-            "payoff": found["payoff"]["value"],
-        }
-        return (
-            row
-            | {"low": found[name]["low"], "high": found[name]["high"]}
-            | {f"gain_{key}".removesuffix("_value"): value for key, value in found["gain"].items()}
-        )
+            name: value,
+            "low": max(low, 0),
+            "high": min(high, 1) if name == "accuracy" else high,
+            "payoff": (payoffs * shares).sum(axis=1).mean(),
+        } | dict(zip(("gain", "gain_low", "gain_high"), gain, strict=True))
 
     columns = {
         "policy": str,
@@ -159,6 +192,8 @@ def find_routing(log: Log, cap: float, stakes: Stakes, seed: int) -> Routing:
     )
     notes += ["The log has no first answers, so the person alone is not a choice."] * ("initial" not in roles)
     notes += [f"Rules were learned on a sample of {MAX_TRAINING_ROWS:,} trials."] * (trials.height > MAX_TRAINING_ROWS)
+    if case is not None:
+        notes.append(f"The trials share {count(int(case.max()) + 1, 'case')}, so cases were held out too.")
     return Routing(
         frame(rows, **columns),
         frame(curve, **columns),

@@ -104,14 +104,15 @@ def questions_about(cases: pl.DataFrame) -> list[Question]:
     return questions[: 3 * _MOST_QUESTIONS]
 
 
-def candidate_rules(cases: pl.DataFrame, payoffs: Floats) -> list[Rule]:
+def candidate_rules(cases: pl.DataFrame, payoffs: Floats, independent: float) -> list[Rule]:
     """The fixed choices, every rule of one question, and the best rule of two at each price on automation.
 
     `payoffs` has a column for each choice. A rule pays about one standard error for each question that it asks.
+    `independent` is how many independent trials one of these is worth, which is below 1 where cases repeat.
     """
     size, choices = payoffs.shape
     weights = np.column_stack([np.ones(size), payoffs]).astype(np.float32)
-    whole, fee = weights.mean(axis=0, dtype=float), float(np.ptp(payoffs, axis=1).std()) / np.sqrt(size)
+    whole, fee = weights.mean(axis=0, dtype=float), float(np.ptp(payoffs, axis=1).std()) / np.sqrt(size * independent)
     rules = [Rule([Leaf((), whole, choice)], fee) for choice in reversed(range(choices))]
     questions = [one for one in questions_about(cases) if _SMALLEST_LEAF <= one.ask(cases).mean() <= 1 - _SMALLEST_LEAF]
     if not questions:
@@ -125,10 +126,12 @@ def candidate_rules(cases: pl.DataFrame, payoffs: Floats) -> list[Rule]:
     paths = [((question, answer),) for answer in (True, False) for question in questions]
     for at, (one, other) in itertools.product(range(count), itertools.permutations(range(choices), 2)):
         rules.append(Rule([Leaf(paths[at], sides[at], one), Leaf(paths[at + count], sides[at + count], other)], fee))
+    share, by_ai, *by_people = np.moveaxis(halves, -1, 0).copy()
+    by_person, fees = np.max(by_people, axis=0), np.where(share.min(axis=0) >= _SMALLEST_LEAF, fee, np.inf)
     for price in np.r_[0, np.geomspace(0.004, 1, 24)] * np.ptp(payoffs):
         tolls = -price * (np.arange(choices) == AI)
-        kept, parts = sides[:, 1:] + sides[:, :1] * tolls, halves[..., 1:] + halves[..., :1] * tolls
-        split = np.where(halves[..., 0].min(axis=0) >= _SMALLEST_LEAF, parts.max(axis=-1).sum(axis=0) - fee, -np.inf)
+        kept = sides[:, 1:] + sides[:, :1] * tolls
+        split = np.maximum(by_ai - price * share, by_person).sum(axis=0) - fees
         at = int(np.maximum(kept.max(axis=1), split.max(axis=1)).reshape(2, count).sum(axis=0).argmax())
         leaves: list[Leaf] = []
         for side in (at, at + count):
@@ -136,12 +139,8 @@ def candidate_rules(cases: pl.DataFrame, payoffs: Floats) -> list[Rule]:
                 leaves.append(Leaf(paths[side], sides[side], int(kept[side].argmax())))
             else:
                 leaves += [
-                    Leaf(
-                        paths[side] + paths[second + no * count],
-                        halves[no, side, second],
-                        int(parts[no, side, second].argmax()),
-                    )
-                    for no in (0, 1)
+                    Leaf(paths[side] + paths[second + no * count], sums, int((sums[1:] + sums[0] * tolls).argmax()))
+                    for no, sums in enumerate(halves[:, side, second].copy())
                 ]
         rules.append(Rule(leaves, fee))
     return rules

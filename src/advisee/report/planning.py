@@ -119,7 +119,7 @@ def routing_section(policies: pl.DataFrame, curve: pl.DataFrame, steps: list[str
     ]
     section.methods.append(
         "Rules are trees of up to two questions on the advice, its confidence and the case's features. They were "
-        "scored in five folds by person on the logged advice, first answer and final answer. Intervals resample "
-        "people."
+        "scored in five folds by person on the logged advice, first answer and final answer. Where cases repeat, they "
+        "were held out in five folds too. Intervals cluster by person, and by any repeated case."
     )
     return section

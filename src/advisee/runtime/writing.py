@@ -1,7 +1,9 @@
 """Writes that appear whole or not at all, and never land on an input or a study's data."""
 
+import filecmp
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -23,10 +25,20 @@ def check_target(path: Path, inputs: Iterable[object] = ()) -> None:
         raise InputError(f"{path} is not an ordinary file. Choose another output.")
     if any(isinstance(one, str | os.PathLike) and Path(one).exists() and path.samefile(one) for one in inputs):
         raise InputError(f"{path} is an input of this run and would be overwritten. Choose another output.")
-    has_run = (path.parent / ".secret").exists()
-    guarded = ("study.", ".secret", *(("items.", "explanations.") if has_run else ()))
-    if (path.parent / "study.toml").exists() and path.name.startswith(guarded):
+    if _belongs_to_a_study(path.resolve()):
         raise InputError(f"{path} belongs to a study and would be overwritten. Choose another output.")
+
+
+def _belongs_to_a_study(file: Path) -> bool:
+    """Its settings, database and secret, and once it has run, its items and any other file that its settings name."""
+    home = next((folder for folder in file.parents if (folder / "study.toml").is_file()), None)
+    if home is None:
+        return False
+    name = file.relative_to(home).as_posix()
+    if name.startswith(("study.", ".secret")):
+        return True
+    named = re.search(rf"""["'](\./)?{re.escape(name)}["']""".encode(), (home / "study.toml").read_bytes())
+    return (home / ".secret").exists() and bool(named or name.startswith(("items.", "explanations.")))
 
 
 @contextmanager
@@ -54,7 +66,8 @@ def output_file(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]
 def output_folder(path: PathLike, job: str, inputs: Iterable[object] = ()) -> Iterator[Path]:
     """A scratch folder, whose files move into `path` if the block ends well.
 
-    Files that the same job wrote earlier, and did not write again, are removed. Other files stay.
+    Files that the same job wrote earlier, and did not write again, are removed. Other files stay, and one that
+    stands in the way stops the run.
     """
     folder, inputs = Path(path), list(inputs)
     with _staging(folder) as scratch:
@@ -72,10 +85,16 @@ def output_folder(path: PathLike, job: str, inputs: Iterable[object] = ()) -> It
                 )
         for name in [*names, *stale]:
             check_target(folder / name, inputs)
-        (scratch / MANIFEST).write_text(json.dumps({**manifest, job: names}), encoding="utf-8")
+        for name in sorted(set(names) & present - set(manifest.get(job, []))):
+            if not filecmp.cmp(scratch / name, folder / name, shallow=False):
+                raise InputError(
+                    f"{folder / name} was not written by advisee {job}, and would be lost. "
+                    "Move it, or choose another folder."
+                )
+        write_manifest(scratch, {**manifest, job: names})
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        for name in [*names, MANIFEST]:
+        for name in [MANIFEST, *names]:
             (scratch / name).replace(folder / name)
         for name in stale:
             (folder / name).unlink()
@@ -92,6 +111,11 @@ def new_folder(path: PathLike) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         for entry in list(scratch.iterdir()):
             entry.replace(folder / entry.name)
+
+
+def write_manifest(folder: Path, files: dict[str, list[str]]) -> None:
+    """Record which of a folder's files each job may replace."""
+    (folder / MANIFEST).write_text(json.dumps(files), encoding="utf-8")
 
 
 def _read_manifest(folder: Path) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """The advice, first and final answers and truth of a log, as choices or as ratings."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import polars as pl
@@ -36,6 +37,8 @@ def judge_kind(columns: dict[str, Column], found: dict[str, Distinct], if_unclea
         columns[role].refuse(
             stray, "but the other answers are numbers. Correct it, or pass --kind choices if they are labels."
         )
+    if "advice" in parsed:
+        _refuse_scores(columns["advice"], {role: values for role, (values, _) in parsed.items()})
     if len(distinct) > 10 or (distinct != distinct.round()).any():
         return "ratings"
     if if_unclear:
@@ -46,7 +49,23 @@ def judge_kind(columns: dict[str, Column], found: dict[str, Distinct], if_unclea
     )
 
 
-def read_choices(columns: dict[str, Column], found: dict[str, Distinct]) -> dict[str, pl.Series]:
+def _refuse_scores(column: Column, answers: dict[str, pl.Series]) -> None:
+    """A classifier's scores beside people's answers of 0 or 1 would pass for ratings, and never match an answer."""
+    advice = answers["advice"]
+    own = pl.concat([pl.Series(dtype=pl.Float64), *(one for one in answers.values() if one is not advice)]).drop_nulls()
+    if len(own) >= 10 and own.is_in([0.0, 1.0]).all() and advice.n_unique() > 3:
+        column.refuse(
+            ~advice.is_in([0.0, 1.0]),
+            "but people answer only 0 or 1, so it looks like a score and not the advised label. Put the label in "
+            "advice and its probability in advice_confidence, or pass --kind ratings if the answers are estimates.",
+        )
+
+
+def read_choices(
+    columns: dict[str, Column], found: dict[str, Distinct], known: Sequence[str] = ()
+) -> dict[str, pl.Series]:
+    """`known` has labels that are real, however few rows show them."""
+    real = set(map(label_key, known))
     for role, values in found.items():
         if len(values.values) > MAX_LABELS:
             raise InputError(
@@ -57,9 +76,11 @@ def read_choices(columns: dict[str, Column], found: dict[str, Distinct]) -> dict
         broken = values.values.str.contains(r"^#(REF!|VALUE!|DIV/0!|NAME\?|NUM!)$")
         if broken.any():
             columns[role].refuse(values.spread(broken), "a spreadsheet error. Correct the cell or leave it blank.")
-    found = _without_placeholders(found)
+    found = _without_placeholders(found, [word for word in _PLACEHOLDERS if label_key(word) not in real])
     answers = dict(zip(found, cells.labels(list(found.values())), strict=True))
     used = {role: set(values.drop_nulls().unique().to_list()) for role, values in answers.items()}
+    if real and all(label_key(label) in real for labels in used.values() for label in labels):
+        return answers
     for role in ("final", "initial", "truth"):
         others = set().union(
             *(used[other] for other in used if other != role and (other == "advice" or role != "final"))
@@ -84,9 +105,9 @@ def read_choices(columns: dict[str, Column], found: dict[str, Distinct]) -> dict
     return answers
 
 
-def _without_placeholders(found: dict[str, Distinct]) -> dict[str, Distinct]:
+def _without_placeholders(found: dict[str, Distinct], words: list[str]) -> dict[str, Distinct]:
     """`none` or `timeout` is a blank, unless both the person's side and another use it, as they would a real label."""
-    marks = {role: one.values.str.to_lowercase().is_in(_PLACEHOLDERS).fill_null(False) for role, one in found.items()}
+    marks = {role: one.values.str.to_lowercase().is_in(words).fill_null(False) for role, one in found.items()}
     sides = {"person" if role in ("initial", "final") else role for role in found if marks[role].any()}
     if len(sides) != 1 or len(found) == 1:
         return found

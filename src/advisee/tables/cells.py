@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from advisee.runtime.errors import InputError
+from advisee.runtime.errors import InputError, count
 from advisee.runtime.labels import MISSING, NUMBER, label_key
 from advisee.tables.reading import Table
 
@@ -15,6 +15,8 @@ NO_NUMBER = ["none", ".", "-", "\u2013", "\u2014", "?"]
 DECLINED = r"^(prefer not|rather not|declined?|unknown|no answer|missing|consent.revoked|data.expired|don.t know)"
 TRUE = {"1", "y", "t", "accept", "accepted", "wahr", "vrai"}
 FALSE = {"0", "n", "f", "reject", "rejected", "falsch", "faux"}
+_REGIONS = ["EU", "EMEA", "APAC", "LATAM"]
+"""Beside one of these, `NA` is North America and not a blank."""
 _PADDING = " \t\n\r\x00\xa0\u200b\u3000\ufeff"
 
 
@@ -59,7 +61,10 @@ class Column:
         text = raw.cast(pl.String).str.strip_chars(_PADDING).str.normalize("NFC").str.replace(r"^'([=+\-@])", "$1")
         if raw.dtype.is_float():
             text = text.str.strip_suffix(".0")
-        return Distinct(text.set(text.str.to_lowercase().is_in(MISSING), None), codes)
+        blank = text.str.to_lowercase().is_in(MISSING)
+        if (text == "NA").any() and text.is_in(_REGIONS).any():
+            blank &= text != "NA"
+        return Distinct(text.set(blank, None), codes)
 
 
 @dataclass(frozen=True)
@@ -188,9 +193,23 @@ def labels(columns: list[Distinct], keyed: Callable[[str], str] = label_key) -> 
     ]
 
 
+def _holds_codes(column: Column) -> bool:
+    """Four or more digits with a leading zero, as in a postcode, are a name and not an amount."""
+    return column.cells.dtype == pl.String and bool(column.cells.str.contains(r"^0\d{3,}$").any())
+
+
+def blanked_category(column: Column, values: pl.Series) -> list[str]:
+    """A note where `NA` was read as a blank among categories, of which it could be one."""
+    if not isinstance(values.dtype, pl.Enum) or column.cells.dtype != pl.String or "NA" in categories(values):
+        return []
+    rows = int((column.cells == "NA").sum())
+    note = f"{column.name} is NA in {count(rows, 'row')}, which counts as blank. Spell it out if it is a category."
+    return [note] * bool(rows)
+
+
 def numbers_or_labels(column: Column) -> pl.Series:
     """A column of unknown type. A few words among numbers are typing slips, not a reason to make it categories."""
-    if column.cells.dtype != pl.Boolean:
+    if column.cells.dtype != pl.Boolean and not _holds_codes(column):
         values, stray = try_numbers(column)
         if 9 * stray.sum() <= values.count() and (values.count() or not stray.any()):
             column.refuse(stray, f"but the other rows hold numbers. {cure(column)}")

@@ -13,6 +13,7 @@ from advisee.tables import cells, confidence
 from advisee.tables.answers import Kind, judge_kind, read_choices, read_kind, settle_decision, stray_label_notes
 from advisee.tables.cells import Column
 from advisee.tables.columns import ANSWERS, COLUMNS, PREFIXES, map_option, match_columns, missing_column, suggest
+from advisee.tables.confidence import Scale
 from advisee.tables.log import ALL, Log, Reading
 from advisee.tables.order import find_repeats, read_order, sort_trials
 from advisee.tables.reading import Source, Table, header_key, read_table
@@ -33,11 +34,17 @@ def read_log(source: Source, **reading: Unpack[Reading]) -> Log:
 
 
 def check_log(
-    source: Source, reading: Reading, *, decided: bool = True, if_unclear: Kind | None = None, known: Sequence[str] = ()
+    source: Source,
+    reading: Reading,
+    *,
+    decided: bool = True,
+    if_unclear: Kind | None = None,
+    known: Sequence[str] = (),
+    usual: Mapping[str, Scale] | None = None,
 ) -> Log:
     """`read_log`, which with `decided=False` also keeps trials that await their decision.
 
-    `known` has the labels of the model that the trials are for.
+    `known` has the labels of the model that the trials are for, and `usual` the scales of its confidences.
     """
     if unknown := set(reading) - set(Reading.__annotations__):
         raise TypeError(f"Unknown arguments: {listing(sorted(unknown))}.")
@@ -56,6 +63,7 @@ def check_log(
 
     person = _read_people(Column.of(table, headers["person"]))
     kind, values = _read_decisions(table, headers, reading, if_unclear, known)
+    scales = _add_confidences(values, table, headers, reading, kind, known, usual or {})
     values = {"person": person} | values | _read_context(table, headers)
     order = read_order(Column.of(table, headers["trial"])) if "trial" in headers else None
     if order:
@@ -74,7 +82,7 @@ def check_log(
     simulated = "simulated" in trials.columns and bool(trials["simulated"].any())
     trials = trials.drop("simulated", strict=False).with_columns(position=_positions(trials["person"]))
     sides = {role: str(label) for role, label in _by_confidence(reading.get("probability_of") or {}, headers).items()}
-    return Log(trials, kind, table, headers, repeats, left_out, tuple(notes), simulated, sides)
+    return Log(trials, kind, table, headers, repeats, left_out, tuple(notes), simulated, sides, scales)
 
 
 def _read_decisions(
@@ -89,25 +97,40 @@ def _read_decisions(
     if kind == "ratings":
         values = {role: cells.numbers(column) for role, column in answers.items()}
     else:
-        values = read_choices(answers, found)
+        values = read_choices(answers, found, known)
         if "accepted" in columns:
             values["accepted"] = cells.flags(columns["accepted"])
         settle_decision(values, columns)
-    del columns, answers, found
-    scales, sides = (
+    return kind, values
+
+
+def _add_confidences(
+    values: dict[str, pl.Series],
+    table: Table,
+    headers: Mapping[str, str],
+    reading: Reading,
+    kind: Kind,
+    known: Sequence[str],
+    usual: Mapping[str, Scale],
+) -> dict[str, Scale]:
+    """Put them in `values` as probabilities, and return the scale of each that was in other units."""
+    scales: dict[str, Scale] = {}
+    ends, sides = (
         _by_confidence(option or {}, headers) for option in (reading.get("scale"), reading.get("probability_of"))
     )
     labels = max((len(one.dtype.categories) for one in values.values() if isinstance(one.dtype, pl.Enum)), default=2)
     for role, answer in _CONFIDENCES.items():
         if role in headers:
             column = Column.of(table, headers[role])
-            chance = 0.0 if role in sides or kind == "ratings" else 1 / max(labels, 2)
-            values[role] = confidence.probabilities(column, role, scales.get(role), chance)
+            chance = 0.0 if role in sides or kind == "ratings" else 1 / max(labels, len(known), 2)
+            stated = confidence.stated_scale(ends[role], chance) if role in ends else None
+            values[role], scale = confidence.probabilities(column, role, stated, usual.get(role))
+            scales |= {role: scale} if scale else {}
             if kind == "choices" and answer in values:
                 values[role] = confidence.in_own_answer(
                     column, role, values[role], values[answer], sides.get(role), known
                 )
-    return kind, values
+    return scales
 
 
 def _by_confidence(option: Mapping, headers: Mapping[str, str]) -> dict:
@@ -207,6 +230,8 @@ def _usable(trials: pl.DataFrame, table: Table, decided: bool) -> tuple[pl.DataF
 
 def _notes(table: Table, headers: Mapping[str, str], trials: pl.DataFrame) -> list[str]:
     notes = stray_label_notes(trials)
+    for role in (role for role in trials.columns if role.startswith(PREFIXES) and trials[role].has_nulls()):
+        notes += cells.blanked_category(Column.of(table, headers[role]), trials[role])
     if "condition" in trials.columns and (
         blank := (trials["condition"].is_null() & trials["person"].is_not_null()).sum()
     ):

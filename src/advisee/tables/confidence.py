@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -10,20 +12,64 @@ from advisee.runtime.labels import label_key
 from advisee.tables.cells import Column, categories, numbers
 
 
-def probabilities(column: Column, role: str, scale: str | tuple[float, float] | None, chance: float) -> pl.Series:
-    """Read 0.85, 85 or "85%". A stated rating scale is laid evenly from `chance` to certainty."""
+@dataclass(frozen=True)
+class Scale:
+    """The units of a confidence, laid evenly from the probability `floor` at `low` to certainty at `high`."""
+
+    low: float
+    high: float
+    floor: float
+
+    def __post_init__(self) -> None:
+        if not (self.low < self.high and 0 <= self.floor < 1):
+            raise InputError("a scale must rise from its low end to its high one")
+
+    def probability(self, values: Any) -> Any:
+        return self.floor + (1 - self.floor) * (values - self.low) / (self.high - self.low)
+
+    def yields_to(self, value: Any) -> Any:
+        """Whether a new value is plainly a probability already, and not in these units."""
+        return (value > 0) & (value < 1) & (self.low >= 1 or self == PERCENT)
+
+
+PERCENT = Scale(0, 100, 0)
+
+
+def stated_scale(ends: str | tuple[float, float], chance: float) -> Scale:
+    low, high = (0.0, 0.0) if isinstance(ends, str) else ends
+    if isinstance(ends, str) and (
+        match := re.fullmatch(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|:|\.\.|to)\s*(-?\d+(?:\.\d+)?)\s*", ends)
+    ):
+        low, high = float(match[1]), float(match[2])
+    if not low < high:
+        raise InputError(f"The scale {ends} needs its lowest and highest value, as in 1-7.")
+    return Scale(low, high, chance)
+
+
+def probabilities(
+    column: Column, role: str, stated: Scale | None = None, usual: Scale | None = None
+) -> tuple[pl.Series, Scale | None]:
+    """Read 0.85, 85 or "85%", and say on which scale, if they were not probabilities.
+
+    `usual` is the scale of a model's own log. A few new rows could not show it: a lone 1 may be 1%, or the lowest of 7.
+    """
     values = numbers(column)
-    if scale is not None:
-        low, high = _ends(scale)
-        column.refuse(~values.is_between(low, high), f"which is outside the stated scale of {low:g}-{high:g}.")
-        return chance + (1 - chance) * (values - low) / (high - low)
-    column.refuse(~values.is_between(0, 100), "but a confidence lies in 0-1, or in 0-100 as a percentage.")
     marked = pl.repeat(False, len(values), eager=True)
     if column.cells.dtype == pl.String:
         marked = column.cells.str.contains("[%\uff05]").fill_null(False)
+    if usual and (marked.any() or (usual.yields_to(values).any() and (values <= 1).all())):
+        usual = None
+    if scale := stated or usual:
+        column.refuse(
+            ~values.is_between(scale.low, scale.high),
+            f"which is outside the {'stated' if stated else 'fitted'} scale of {scale.low:g}-{scale.high:g}.",
+        )
+        if stated or scale != PERCENT or not scale.yields_to(values).any():
+            return scale.probability(values).round(12), scale
+    column.refuse(~values.is_between(0, 100), "but a confidence lies in 0-1, or in 0-100 as a percentage.")
     above_one = (values > 1) & ~marked
     if not above_one.any():
-        return (values / 100).round(12).zip_with(marked, values) if marked.any() else values
+        return ((values / 100).round(12).zip_with(marked, values), PERCENT) if marked.any() else (values, None)
     bare = values.filter(~marked).drop_nulls()
     small, fractions = above_one & (values <= 10), ((bare > 0) & (bare < 1)).sum()
     if fractions and (bare <= 1).sum() > len(bare) / 2:
@@ -34,19 +80,8 @@ def probabilities(column: Column, role: str, scale: str | tuple[float, float] | 
             above_one,
             f"so it looks like a rating scale and not a probability. State its ends, as in --scale {role}=1-{top:g}.",
         )
-    mixed = fractions and not small.any()
-    return (values / 100).round(12).zip_with(marked | above_one, values) if mixed else (values / 100).round(12)
-
-
-def _ends(scale: str | tuple[float, float]) -> tuple[float, float]:
-    if isinstance(scale, str):
-        match = re.fullmatch(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|:|\.\.|to)\s*(-?\d+(?:\.\d+)?)\s*", scale)
-        ends = (float(match[1]), float(match[2])) if match else (0.0, 0.0)
-    else:
-        ends = scale
-    if not ends[0] < ends[1]:
-        raise InputError(f"The scale {scale} needs its lowest and highest value, as in 1-7.")
-    return ends
+    shares = (values / 100).round(12)
+    return (shares.zip_with(marked | above_one, values), None) if fractions and not small.any() else (shares, PERCENT)
 
 
 def in_own_answer(

@@ -54,7 +54,7 @@ def read_items(source: Source, kind: Kind | None = None, as_written: bool = Fals
     labels = cells.categories(values[next(iter(answers))]).to_list() if answers and kind == "choices" else []
     for role, column in columns.items():
         if role == "advice_confidence":
-            values[role] = confidence.probabilities(column, role, None, 0.5)
+            values[role] = confidence.probabilities(column, role)[0]
             if labels and "advice" in values:
                 confidence.in_own_answer(column, role, values[role], values["advice"], None)
         elif role == "intercept" or role.startswith("contribution_"):

@@ -9,6 +9,7 @@ import polars as pl
 
 from advisee.runtime.errors import InputError, count, listing
 from advisee.tables.answers import Kind
+from advisee.tables.confidence import Scale
 from advisee.tables.reading import Table
 
 ALL = "all"
@@ -42,6 +43,7 @@ class Log:
     notes: tuple[str, ...] = ()
     simulated: bool = False
     probability_of: Mapping[str, str] = field(default_factory=dict)
+    scales: Mapping[str, Scale] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

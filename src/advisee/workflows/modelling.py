@@ -53,13 +53,14 @@ def predict(
     saved = as_model(model)
     if not isinstance(log, Log) and not reading.get("probability_of"):
         reading["probability_of"] = saved.probability_of
-    checked = check_log(log, reading, decided=False, if_unclear="choices", known=saved.labels)
+    checked = check_log(log, reading, decided=False, if_unclear="choices", known=saved.labels, usual=saved.scales)
     p = np.full(checked.source.height, np.nan)
     p[checked.aided["row"]] = saved.probabilities(checked)
     p[checked.repeats["row"]] = p[checked.repeats["twin"]]
     table = checked.source.typed().with_columns(p_accept=pl.Series(p, nan_to_null=True)).filter(checked.source.filled())
     notes = [f"Predicted {count(table['p_accept'].count(), 'row')} of {checked.name} with {saved.model}."]
     notes += [f"{name} was read as the probability of {label}." for name, label in checked.probability_of.items()]
+    notes += [f"{name} was read on a scale of {one.low:g}-{one.high:g}." for name, one in checked.scales.items()]
     if saved.personal and saved.personal.coding.items and not checked.has("item"):
         notes.append("With no item column, every case counts as one that the model has not seen.")
     if blank := table["p_accept"].null_count():

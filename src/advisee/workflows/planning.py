@@ -12,7 +12,7 @@ from advisee.behavior.models import PAPER_WINNER, Model, two_component_models
 from advisee.behavior.personal.live import PersonalCrowd
 from advisee.behavior.personal.model import Personal
 from advisee.behavior.saved import SavedModel
-from advisee.planning.loans import simulated_loans
+from advisee.planning.loans import simulated_cases
 from advisee.planning.simulation import draw_log
 from advisee.runtime.errors import InputError, check_seed, count, did_you_mean
 from advisee.runtime.writing import PathLike
@@ -69,12 +69,16 @@ class Population:
         return [f"People scatter with a spread of {self.spread:g} around:", *lines]
 
 
+def _is_name(model: object) -> bool:
+    return isinstance(model, str) and not model.lower().endswith(".json") and "/" not in model
+
+
 def _named_or_saved(
     model: Fitted | SavedModel | PathLike, labels: Sequence[str]
 ) -> tuple[Model | Personal, Mapping[str, Settings]]:
     """A model's formula, and its saved parameters by group if it has any."""
     known = two_component_models()
-    if isinstance(model, str) and not model.lower().endswith(".json") and "/" not in model:
+    if isinstance(model, str) and _is_name(model):
         if model.lower() == "extended":
             return Extended(("c", "h", "agree", "record", *(ADVISES + label for label in labels[1:]))), {}
         if model.lower() == "personal":
@@ -104,12 +108,15 @@ def simulate(
 ) -> Rows:
     """A trial log of `people` who each decide `trials` cases by a named or saved model.
 
-    `items` is an item table; without one, loans are generated. `parameters` sets values for everyone, `conditions`
+    `items` is an item table; without one, loans are generated, or cases with a saved model's labels.
+    `parameters` sets values for everyone, `conditions`
     maps each condition to the values that differ in it, and `spread` is how much people differ.
     """
     check_seed(seed)
-    cases = read_items(simulated_loans(1000, seed) if items is None else items, "choices")
-    population = Population(model, cases.labels, parameters, conditions, spread)
+    source = model if _is_name(model) else as_model(model)
+    labels = source.labels if isinstance(source, SavedModel) else []
+    cases = read_items(simulated_cases(labels, 1000, seed) if items is None else items, "choices")
+    population = Population(source, cases.labels, parameters, conditions, spread)
     names = list(population.values)
     log = draw_log(
         population.crowd, cases, conditions=names, people=people, trials=trials, feedback=feedback, seed=seed

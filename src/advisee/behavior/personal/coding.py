@@ -134,7 +134,7 @@ class Coding:
         if not accepted:
             raise InputError("An update needs the decision: accepted, or advice and final.")
         right = _same(advice, _label(row, "truth")) if _flag(row, "feedback") > 0 else 0
-        trust = _number(row, "trust")
+        trust = number_in(row, "trust")
         if trust is None or not self.trust:
             return Outcome(accepted, right, 0.0, 0)
         return Outcome(accepted, right, (trust - self.trust[0]) / self.trust[1], 1)
@@ -155,7 +155,7 @@ def _flag(row: Mapping[str, Any], name: str) -> int:
     return 0 if word is None else 2 * (word in TRUE) - 1
 
 
-def _number(row: Mapping[str, Any], name: str) -> float | None:
+def number_in(row: Mapping[str, Any], name: str) -> float | None:
     try:
         value = float(row[name] if isinstance(row.get(name), float) or _label(row, name) else "nan")
     except (TypeError, ValueError):
@@ -166,7 +166,7 @@ def _number(row: Mapping[str, Any], name: str) -> float | None:
 
 
 def _probability(row: Mapping[str, Any], name: str, usual: float) -> float:
-    value = _number(row, name)
+    value = number_in(row, name)
     if value is not None and not 0 <= value <= 1:
         raise InputError(f"{name} is {value:g}, but here it must be a probability from 0 to 1.")
     return usual if value is None else value

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from advisee.behavior.personal.coding import number_in
 from advisee.behavior.personal.model import Personal, State
 from advisee.behavior.personal.signals import Case
 from advisee.numerics.tracing import Value, expit
 from advisee.runtime.errors import InputError
 from advisee.runtime.labels import cell_key
+from advisee.tables.confidence import Scale
 
 FORMAT, VERSION = "advisee-person", 1
 _MAX_STATE = 1_000_000
@@ -25,9 +27,10 @@ class Person:
         model: Personal,
         labels: Sequence[str],
         probability_of: Mapping[str, str],
+        scales: Mapping[str, Scale],
         state: str | Mapping[str, Any] | None,
     ) -> None:
-        self._model, self._state, self._probability_of = model, model.newcomer(), probability_of
+        self._model, self._state, self._probability_of, self._scales = model, model.newcomer(), probability_of, scales
         self._labels = {None, *map(cell_key, labels)} if len(labels) == 2 else None
         self._context = ["item"] * bool(model.coding.items) + [one.name for one in model.coding.groups]
         if state is not None:
@@ -39,11 +42,15 @@ class Person:
         for name in ("advice", "initial", "final", "truth") if self._labels else ():
             if cell_key(row.get(name)) not in (self._labels or ()):
                 raise InputError(f"{name} is {row[name]!r}, which is not one of the model's two labels.")
+        for name, scale in self._scales.items():
+            if (value := number_in(row, name)) is not None and not scale.yields_to(value):
+                if not scale.low <= value <= scale.high:
+                    raise InputError(f"{name} is {value:g}, outside the fitted scale of {scale.low:g}-{scale.high:g}.")
+                row = {**row, name: round(scale.probability(value), 12)}
         for name, label in self._probability_of.items():
-            if cell_key(row.get(name)) is not None and cell_key(row.get(name.removesuffix("_confidence"))) != cell_key(
-                label
-            ):
-                row = {**row, name: 1 - float(row[name])}
+            answer = cell_key(row.get(name.removesuffix("_confidence")))
+            if (value := number_in(row, name)) is not None and answer != cell_key(label):
+                row = {**row, name: 1 - value}
         return self._model.coding.one_case(row)
 
     def predict(self, case: Mapping[str, Any]) -> float:
