@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import advisee
 from advisee.behavior import parts
 from advisee.behavior.models import two_component_models
+from advisee.behavior.pilot import Network
 from advisee.numerics.tracing import expit
 from benchmarks.baselines import plain_scipy
 
@@ -164,3 +165,12 @@ def test_a_pilot_supplies_own_judgment_on_cards(real, tmp_path):
     fitted = advisee.fit(rest, WINNER, tmp_path / "model.json", pilot=pilot)
     assert fitted.model.pilot.accuracy > 0.85
     assert advisee.predict(tmp_path / "model.json", rest).table.equals(advisee.predict(fitted, rest).table)
+
+
+def test_the_pilots_network_keeps_the_doubt_of_close_cases():
+    x = np.random.default_rng(0).normal(size=(1300, 6))
+    belief = 1 / (1 + np.exp(-0.5 * x.sum(axis=1)))
+    second, confidence = Network.train(x[:300], belief[:300], np.ones(300), 0).judge(x[300:])
+    expected = np.maximum(belief, 1 - belief)[300:]
+    assert (second == (belief[300:] > 0.5)).mean() > 0.97
+    assert np.abs(confidence - expected)[expected < 0.55].mean() < 0.01

@@ -18,8 +18,8 @@ def test_loan(launch, tmp_path, request, data):
     advisee.advisor(cases, "outcome", tmp_path / "advisor", pool=1300, pilot=300)
     advisee.new("loan", tmp_path / "study", items=tmp_path / "advisor")
     server, truth = launch(tmp_path / "study"), {"sensitivity": 4, "kappa": 1.1, "pull": 2}
-    advisee.bots(server.url, server.folder, people=60, pilot=True)
-    advisee.bots(server.url, server.folder, people=300, parameters=truth, spread=0)
+    advisee.bots(server.url, server.folder, people=60, pilot=True, seed=1)
+    advisee.bots(server.url, server.folder, people=300, parameters=truth, spread=0, seed=1)
     assert (
         Visitor(server, "both", pilot="1").token
         and Visitor(server, PROLIFIC_PID="both", SESSION_ID="main").token is None

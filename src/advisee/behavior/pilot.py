@@ -19,7 +19,11 @@ _HIDDEN_UNITS = 16
 
 @dataclass(frozen=True)
 class Network:
-    """One tanh layer. The outputs are the lean to the second label, from -1 to 1, and twice the confidence less one."""
+    """One tanh layer. The outputs are the answer, and the belief in the second label, each from -1 to 1.
+
+    Confidence is the size of that belief, and each output has hidden units of its own. Learning confidence directly
+    smooths its kink at 0.5, and shared units bend it towards the answer's step. Either biases the models' parameters.
+    """
 
     hidden: list[list[float]]
     hidden_bias: list[float]
@@ -28,10 +32,12 @@ class Network:
 
     @classmethod
     def train(cls, x: Floats, belief: Floats, weight: Floats, seed: int) -> "Network":
+        from scipy.linalg import block_diag
         from sklearn.exceptions import ConvergenceWarning
+        from sklearn.multioutput import MultiOutputRegressor
         from sklearn.neural_network import MLPRegressor
 
-        targets = np.column_stack([np.sign(belief - 0.5), np.abs(2 * belief - 1)])
+        targets = np.column_stack([np.sign(belief - 0.5), 2 * belief - 1])
         model = MLPRegressor(
             hidden_layer_sizes=[_HIDDEN_UNITS],
             activation="tanh",
@@ -41,13 +47,15 @@ class Network:
             random_state=seed,
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(x, targets, sample_weight=weight / weight.mean())
-        return cls(*(part.tolist() for layer in zip(model.coefs_, model.intercepts_, strict=True) for part in layer))
+            halves = MultiOutputRegressor(model).fit(x, targets, sample_weight=weight / weight.mean()).estimators_
+        hidden, output, hidden_bias, bias = zip(*(half.coefs_ + half.intercepts_ for half in halves), strict=True)
+        parts = np.hstack(hidden), np.hstack(hidden_bias), block_diag(*output), np.hstack(bias)
+        return cls(*(part.tolist() for part in parts))
 
     def judge(self, x: Floats) -> tuple[Floats, Floats]:
         """Whether the answer is the second label, and the confidence in it."""
-        lean, certainty = (np.tanh(x @ self.hidden + self.hidden_bias) @ self.output + self.output_bias).T
-        return lean > 0, np.round(np.clip((1 + certainty) / 2, 0.5, 1), 3)
+        lean, belief = (np.tanh(x @ self.hidden + self.hidden_bias) @ self.output + self.output_bias).T
+        return lean > 0, np.round(np.clip((1 + np.abs(belief)) / 2, 0.5, 1), 3)
 
 
 @dataclass(frozen=True)
