@@ -58,8 +58,10 @@ def test_a_lone_confidence_of_one_is_read_in_the_units_of_the_fit(tmp_path, name
     assert expected > 0.6
     for case in (first, as_probability):
         assert advisee.predict(model, case).table["p_accept"][0] == pytest.approx(expected)
-        if name == "personal":
-            assert model.person().predict(case.row(0, named=True)) == pytest.approx(expected)
+    if name == "personal":
+        assert model.person().predict(first.row(0, named=True)) == pytest.approx(expected)
+        with pytest.raises(InputError, match="the fitted scale is"):
+            model.person().predict(as_probability.row(0, named=True))
     with pytest.raises(InputError, match="outside the fitted scale"):
         advisee.predict(model, first.with_columns(initial_confidence=top + 1))
 
@@ -72,3 +74,22 @@ def test_each_row_alone_is_predicted_as_it_is_among_the_rest(labels):
     model = advisee.fit(log)
     for row in advisee.predict(model, log).table.unique(["advice", "initial", "final"]).iter_slices(1):
         assert advisee.predict(model, row.drop("p_accept")).table["p_accept"][0] == pytest.approx(row["p_accept"][0])
+
+
+def test_a_log_simulated_from_a_model_is_not_read_in_that_models_units(loans):
+    p = pl.when(pl.col("advice") == "repay").then("advice_confidence").otherwise(1 - pl.col("advice_confidence"))
+    log = loans.with_columns(advice_confidence=p, initial_confidence=20 * (pl.col("initial_confidence") - 0.5))
+    model = advisee.fit(log, scale={"initial_confidence": "0-10"}, probability_of={"advice_confidence": "repay"})
+    drawn = advisee.simulate(model, people=5).table
+    assert advisee.predict(model, drawn).table.equals(advisee.predict(model, advisee.read_log(drawn)).table)
+
+
+def test_the_region_na_is_no_blank_to_a_model_that_learned_it():
+    rng = np.random.default_rng(0)
+    region = rng.choice(["NA", "EU", ""], 900)
+    log = pl.DataFrame({"person": np.arange(900) // 10, "item_region": region})
+    model = advisee.fit(log.with_columns(accepted=rng.random(900) < 0.1 + 0.8 * (region == "NA")), "personal").model
+    for cell, chance in (("NA", 0.9), ("", 0.1)):
+        case = {"person": "new", "item_region": cell}
+        batch = advisee.predict(model, pl.DataFrame(case)).table["p_accept"][0]
+        assert batch == pytest.approx(model.person().predict(case)) and batch == pytest.approx(chance, abs=0.1)

@@ -146,6 +146,14 @@ def test_a_rule_cannot_pass_by_picking_out_the_shared_cases_that_the_ai_got_wron
     assert "a rule helps" in found[1] and "item_a" in found[2]
 
 
+def test_with_no_item_column_shared_cases_show_in_the_confidence_but_not_in_a_coarse_feature():
+    for seed in range(4):
+        log = shared_cases_log(seed, 40, False).with_columns(advice_confidence=(0.5 + pl.col("item_a") / 2).round(2))
+        assert "no rule helps" in advisee.route(log.drop("item", "item_a", "item_b")).findings[1]
+    coarse = routed_log(True).drop("item_size").with_columns(truth=pl.col("item_kind") == "x")
+    assert not any("held out too" in note for note in advisee.route(coarse).page.about)
+
+
 @pytest.mark.parametrize("labels", [["cat", "dog"], ["a", "b", "c"]])
 def test_a_saved_model_is_simulated_with_its_own_labels(labels):
     rng = np.random.default_rng(0)

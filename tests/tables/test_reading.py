@@ -203,9 +203,13 @@ def test_a_column_can_be_ignored_and_a_trait_typed_once(tmp_path):
     assert read(tmp_path, text, ignore=["feedback"]).trials["person_age"].to_list() == [30, 30, None]
 
 
-def test_a_classifiers_scores_are_not_taken_for_ratings(tmp_path):
+def test_a_classifiers_scores_are_not_taken_for_ratings_or_labels(tmp_path):
+    for header, labels in (("final", ["yes", "no"]), ("final", ["cat", "dog"]), ("truth,accepted", ["1,1", "0,1"])):
+        text = f"person,advice,{header}\n" + "".join(f"a,0.{at % 3 + 4},{labels[at % 2]}\n" for at in range(12))
+        with pytest.raises(InputError, match="looks like a score"):
+            read(tmp_path, text)
     text = "person,advice,final\n" + "".join(f"a,0.{at + 11},{at % 2}\n" for at in range(12))
-    with pytest.raises(InputError, match=r"row 2: advice is 0\.11, but people answer only 0 or 1"):
+    with pytest.raises(InputError, match=r"row 2: advice is 0\.11, but final has two labels"):
         read(tmp_path, text)
     assert read(tmp_path, text, kind="ratings").kind == "ratings"
 
@@ -217,3 +221,5 @@ def test_categories_that_look_like_blanks_or_numbers_are_kept_or_counted(tmp_pat
         ("EU", "gold", "90210"),
     ]
     assert [note.partition(",")[0] for note in log.notes] == ["item_tier is NA in 1 row"]
+    amounts = read(tmp_path, "person,accepted,person_income\na,1,0000\nb,0,0950\nc,0,52000\n").trials
+    assert amounts["person_income"].to_list() == [0, 950, 52000]

@@ -15,6 +15,7 @@ from advisee.behavior.personal.model import Personal
 from advisee.behavior.personal.replay import replay
 from advisee.behavior.pilot import OwnJudgment
 from advisee.numerics.arrays import Floats, floats
+from advisee.numerics.encoding import NA_LEVEL
 from advisee.numerics.tracing import expit
 from advisee.runtime.errors import InputError, listing
 from advisee.runtime.labels import label_key
@@ -22,7 +23,7 @@ from advisee.runtime.writing import PathLike, output_file
 from advisee.tables.columns import ANSWERS
 from advisee.tables.confidence import Scale
 from advisee.tables.documents import dump_document, load_document
-from advisee.tables.log import ALL, Log
+from advisee.tables.log import ALL, Expected, Log
 
 FORMAT, VERSION = "advisee-model", 1
 
@@ -68,6 +69,13 @@ class SavedModel:
             raise InputError(f"there is no model {self.model}. If it has a part of your own, add that part first")
         return model
 
+    @property
+    def expected(self) -> Expected:
+        features = [*(self.pilot.features if self.pilot else ())]
+        features += [*self.personal.coding.features, *self.personal.coding.groups] if self.personal else []
+        with_na = [one.name for one in features if NA_LEVEL in one.levels]
+        return Expected(self.labels, self.scales, self.probability_of, with_na)
+
     def save(self, path: PathLike, inputs: Iterable[object] = ()) -> None:
         with output_file(path, inputs) as scratch:
             scratch.write_text(dump_document(FORMAT, VERSION, self), encoding="utf-8")
@@ -76,7 +84,7 @@ class SavedModel:
         """Someone to predict live: a newcomer, or the person whose `to_json()` gave `state`."""
         if not self.personal or self.pilot:
             raise InputError("Live prediction needs the model personal, fitted without a pilot.")
-        return Person(self.personal, self.labels, self.probability_of, self.scales, state)
+        return Person(self.personal, self.expected, state)
 
     def probabilities(self, log: Log) -> Floats:
         """The chance of accepting, for each aided trial. NaN where an input is blank."""

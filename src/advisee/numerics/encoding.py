@@ -13,6 +13,7 @@ from advisee.runtime.errors import InputError
 from advisee.runtime.labels import cell_key
 
 MAX_LEVELS = 30
+NA_LEVEL = "na"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Feature:
         return len(self.levels) or 1
 
 
+def _level(cell: object) -> str | None:
+    """A log keeps `NA` only where it is a category."""
+    return NA_LEVEL if isinstance(cell, str) and cell == "NA" else cell_key(cell)
+
+
 def learn_features(table: pl.DataFrame) -> list[Feature]:
     """One feature for each column that varies. Levels that are rare, or past the commonest 30, share a baseline."""
     features = []
@@ -42,7 +48,7 @@ def learn_features(table: pl.DataFrame) -> list[Feature]:
         common = counts.filter(pl.col("count") > 1).sort("count", "level", descending=[True, False]).head(MAX_LEVELS)
         if counts.height > 1 and common.height:
             features.append(
-                Feature(column.name, levels=tuple(sorted({key for key in map(cell_key, common["level"]) if key})))
+                Feature(column.name, levels=tuple(sorted({key for key in map(_level, common["level"]) if key})))
             )
     return features
 
@@ -55,7 +61,7 @@ def encode(table: pl.DataFrame, features: list[Feature]) -> Floats:
         column = table[feature.name]
         if feature.levels:
             values = column.cast(pl.String)
-            keys = {value: cell_key(value) for value in values.drop_nulls().unique()}
+            keys = {value: _level(value) for value in values.drop_nulls().unique()}
             for offset, level in enumerate(feature.levels):
                 matrix[:, at + offset] = (
                     values.is_in([value for value, key in keys.items() if key == level]).fill_null(False).to_numpy()
@@ -74,7 +80,7 @@ def encode_one(row: Mapping[str, Any], features: list[Feature]) -> Floats:
     for feature in features:
         cell = row.get(feature.name)
         if feature.levels:
-            key = cell_key(cell)
+            key = _level(cell)
             values += [key == level for level in feature.levels]
             continue
         try:

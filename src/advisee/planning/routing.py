@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from advisee.numerics.arrays import Floats, Ints, codes_of, floats, renumber, run_lengths, run_starts
+from advisee.numerics.arrays import Floats, Ints, codes_of, floats, run_lengths, run_starts
 from advisee.numerics.folds import FOLDS, MAX_TRAINING_ROWS, assign_folds, at_most
 from advisee.numerics.resampling import clustered_mean
 from advisee.numerics.testing import t_critical
@@ -15,7 +15,6 @@ from advisee.planning.rules import AI, Rule, best_rule, candidate_rules
 from advisee.runtime.errors import InputError, count, listing
 from advisee.runtime.labels import label_key
 from advisee.runtime.parallel import parallel_map
-from advisee.tables.cells import categories
 from advisee.tables.log import Log
 from advisee.tables.result import frame
 
@@ -71,18 +70,26 @@ def _payoffs(log: Log, trials: pl.DataFrame, roles: list[str], stakes: Stakes) -
     return right, right - (1 - right) * loss[:, None] - time
 
 
-def _shared_cases(trials: pl.DataFrame) -> Ints | None:
-    """Which case each trial had, if cases repeat. With no `item`, a case is features that always have one truth."""
-    features = pl.col("^item_.*$")
+def _shared_cases(trials: pl.DataFrame, cases: pl.DataFrame) -> Ints | None:
+    """Which case each trial had, if cases repeat.
+
+    With no `item`, they show in what a rule may ask about: ten or more combinations, most with a single truth.
+    """
     if "item" in trials.columns:
-        codes = trials["item"].to_physical().cast(pl.Int64)
-        codes = codes.fill_null(len(categories(trials["item"])) + pl.int_range(trials.height, eager=True))
-    elif (known := trials.select(features)).width and known.n_unique() == trials.select(features, "truth").n_unique():
-        codes = known.to_struct().rank("dense")
+        codes = trials["item"].to_physical()
     else:
-        return None
-    dense, size = renumber(codes.to_numpy(), int(codes.to_numpy().max()) + 1)
-    return dense if 1 < size < trials.height else None
+        for known in (one for one in (cases.select(pl.col("^item_.*$")), cases) if one.width):
+            if (distinct := known.n_unique()) >= 10 and known.with_columns(trials["truth"]).n_unique() < 1.5 * distinct:
+                # One that people meet again and again, such as all blanks, is a kind of case and not a single one.
+                is_single = pl.len().over("code") <= 3 * trials["person"].n_unique()
+                ranks = pl.DataFrame({"code": known.to_struct().rank("dense")})
+                codes = ranks.select(pl.when(is_single).then("code")).to_series()
+                break
+        else:
+            return None
+    unknown = -1 - pl.int_range(trials.height, eager=True)
+    dense = codes_of(codes.cast(pl.Int64).fill_null(unknown).rank("dense")).astype(int) - 1
+    return dense if 0 < dense.max() < trials.height - 1 else None
 
 
 def _error_by(values: Floats, cluster: Ints) -> float:
@@ -141,10 +148,10 @@ def find_routing(log: Log, cap: float, stakes: Stakes, seed: int) -> Routing:
     starts = run_starts(codes_of(trials["person"]))
     if len(starts) < 2:
         raise InputError(f"Routing holds people out, so {log.name} needs two or more with complete trials.")
-    person, case = np.arange(len(starts)).repeat(run_lengths(starts, trials.height)), _shared_cases(trials)
+    cases = trials.select(pl.col("^(advice|advice_confidence|item_.*)$"))
+    person, case = np.arange(len(starts)).repeat(run_lengths(starts, trials.height)), _shared_cases(trials, cases)
     by_case = np.zeros(trials.height, np.int32) if case is None else assign_folds(case.max() + 1, seed + 1)[case]
     folds = np.array([assign_folds(len(starts), seed)[person], by_case])
-    cases = trials.select(pl.col("^(advice|advice_confidence|item_.*)$"))
     quality, payoffs = _payoffs(log, trials, roles, stakes)
     block = folds[0] * FOLDS + folds[1]
     blocks = {divmod(at, FOLDS): np.flatnonzero(block == at) for at in np.flatnonzero(np.bincount(block)).tolist()}

@@ -91,7 +91,7 @@ def output_folder(path: PathLike, job: str, inputs: Iterable[object] = ()) -> It
                     f"{folder / name} was not written by advisee {job}, and would be lost. "
                     "Move it, or choose another folder."
                 )
-        write_manifest(scratch, {**manifest, job: names})
+        (scratch / MANIFEST).write_text(json.dumps({**manifest, job: names}), encoding="utf-8")
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
         for name in [MANIFEST, *names]:
@@ -111,11 +111,6 @@ def new_folder(path: PathLike) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         for entry in list(scratch.iterdir()):
             entry.replace(folder / entry.name)
-
-
-def write_manifest(folder: Path, files: dict[str, list[str]]) -> None:
-    """Record which of a folder's files each job may replace."""
-    (folder / MANIFEST).write_text(json.dumps(files), encoding="utf-8")
 
 
 def _read_manifest(folder: Path) -> dict[str, list[str]]:

@@ -13,7 +13,6 @@ from jinja2 import Environment, FileSystemLoader
 
 from advisee.planning.loans import simulated_loans
 from advisee.runtime.errors import InputError
-from advisee.runtime.writing import write_manifest
 from advisee.study.config import Codes
 from advisee.study.loading import PILOT_SHARE
 from advisee.study.samples import simulated_days, simulated_speech
@@ -54,8 +53,6 @@ def _toml(value: Any) -> str:
 
 
 def _simulated(template: str, folder: Path) -> Items:
-    """Sample items, which `advisee advisor -o` may replace until the study has run."""
-    write_manifest(folder, {"advisor": ["items.csv", "explanations.json"]})
     if template != "speech":
         return read_items(simulated_loans(1300, 0) if template == "loan" else simulated_days(40), as_written=True)
     items, model = simulated_speech(78, folder)

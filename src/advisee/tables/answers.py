@@ -6,7 +6,7 @@ from typing import Literal
 import polars as pl
 
 from advisee.runtime.errors import InputError, listing
-from advisee.runtime.labels import label_key
+from advisee.runtime.labels import NUMBER, label_key
 from advisee.tables import cells
 from advisee.tables.cells import Column, Distinct
 
@@ -37,8 +37,6 @@ def judge_kind(columns: dict[str, Column], found: dict[str, Distinct], if_unclea
         columns[role].refuse(
             stray, "but the other answers are numbers. Correct it, or pass --kind choices if they are labels."
         )
-    if "advice" in parsed:
-        _refuse_scores(columns["advice"], {role: values for role, (values, _) in parsed.items()})
     if len(distinct) > 10 or (distinct != distinct.round()).any():
         return "ratings"
     if if_unclear:
@@ -49,16 +47,21 @@ def judge_kind(columns: dict[str, Column], found: dict[str, Distinct], if_unclea
     )
 
 
-def _refuse_scores(column: Column, answers: dict[str, pl.Series]) -> None:
-    """A classifier's scores beside people's answers of 0 or 1 would pass for ratings, and never match an answer."""
-    advice = answers["advice"]
-    own = pl.concat([pl.Series(dtype=pl.Float64), *(one for one in answers.values() if one is not advice)]).drop_nulls()
-    if len(own) >= 10 and own.is_in([0.0, 1.0]).all() and advice.n_unique() > 3:
-        column.refuse(
-            ~advice.is_in([0.0, 1.0]),
-            "but people answer only 0 or 1, so it looks like a score and not the advised label. Put the label in "
-            "advice and its probability in advice_confidence, or pass --kind ratings if the answers are estimates.",
-        )
+def refuse_scores(columns: dict[str, Column], found: dict[str, Distinct]) -> None:
+    """Scores beside answers of two labels would pass for ratings or labels, and never match an answer."""
+    roles = [role for role in found if role in ("initial", "final")] or [role for role in found if role == "truth"]
+    if "advice" not in found or len(found["advice"].values) < 3 or any(len(found[role].values) > 50 for role in roles):
+        return
+    labels = {label_key(value) for role in roles for value in found[role].values.drop_nulls()} - set(_PLACEHOLDERS)
+    is_binary = labels == {"0", "1"} or (len(labels) == 2 and not any(map(NUMBER.fullmatch, labels)))
+    if is_binary and sum(found[role].codes.count() for role in roles) >= 10:
+        scores = cells.try_numbers(columns["advice"])[0]
+        if (distinct := scores.drop_nulls().n_unique()) > 10 or (distinct > 2 and (scores != scores.round()).any()):
+            columns["advice"].refuse(
+                ~scores.is_in([0.0, 1.0]),
+                f"but {roles[-1]} has two labels, so it looks like a score and not the advised label. Put the label in "
+                "advice and its probability in advice_confidence, or pass --kind ratings if the answers are estimates.",
+            )
 
 
 def read_choices(

@@ -22,11 +22,12 @@ _PADDING = " \t\n\r\x00\xa0\u200b\u3000\ufeff"
 
 @dataclass(frozen=True)
 class Column:
-    """One column of a table, which can say where a fault lies."""
+    """One column of a table, which can say where a fault lies. With `keeps_na`, `NA` is known to be a category."""
 
     table: Table
     name: str
     cells: pl.Series
+    keeps_na: bool = False
 
     @classmethod
     def of(cls, table: Table, header: str) -> "Column":
@@ -62,7 +63,7 @@ class Column:
         if raw.dtype.is_float():
             text = text.str.strip_suffix(".0")
         blank = text.str.to_lowercase().is_in(MISSING)
-        if (text == "NA").any() and text.is_in(_REGIONS).any():
+        if (text == "NA").any() and (self.keeps_na or text.is_in(_REGIONS).any()):
             blank &= text != "NA"
         return Distinct(text.set(blank, None), codes)
 
@@ -194,8 +195,10 @@ def labels(columns: list[Distinct], keyed: Callable[[str], str] = label_key) -> 
 
 
 def _holds_codes(column: Column) -> bool:
-    """Four or more digits with a leading zero, as in a postcode, are a name and not an amount."""
-    return column.cells.dtype == pl.String and bool(column.cells.str.contains(r"^0\d{3,}$").any())
+    """Runs of four or more digits, of one length and some with a leading zero, are names like postcodes."""
+    if column.cells.dtype != pl.String or not column.cells.str.contains(r"^0\d{2,}[1-9]0*$").any():
+        return False
+    return column.distinct().values.drop_nulls().str.len_chars().n_unique() == 1
 
 
 def blanked_category(column: Column, values: pl.Series) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
@@ -10,11 +11,19 @@ import polars as pl
 from advisee.runtime.errors import InputError, count, listing
 from advisee.runtime.labels import label_key
 from advisee.tables import cells, confidence
-from advisee.tables.answers import Kind, judge_kind, read_choices, read_kind, settle_decision, stray_label_notes
+from advisee.tables.answers import (
+    Kind,
+    judge_kind,
+    read_choices,
+    read_kind,
+    refuse_scores,
+    settle_decision,
+    stray_label_notes,
+)
 from advisee.tables.cells import Column
 from advisee.tables.columns import ANSWERS, COLUMNS, PREFIXES, map_option, match_columns, missing_column, suggest
 from advisee.tables.confidence import Scale
-from advisee.tables.log import ALL, Log, Reading
+from advisee.tables.log import ALL, Expected, Log, Reading
 from advisee.tables.order import find_repeats, read_order, sort_trials
 from advisee.tables.reading import Source, Table, header_key, read_table
 
@@ -39,20 +48,16 @@ def check_log(
     *,
     decided: bool = True,
     if_unclear: Kind | None = None,
-    known: Sequence[str] = (),
-    usual: Mapping[str, Scale] | None = None,
+    expected: Expected | None = None,
 ) -> Log:
-    """`read_log`, which with `decided=False` also keeps trials that await their decision.
-
-    `known` has the labels of the model that the trials are for, and `usual` the scales of its confidences.
-    """
+    """`read_log`, which with `decided=False` also keeps trials that await their decision."""
     if unknown := set(reading) - set(Reading.__annotations__):
         raise TypeError(f"Unknown arguments: {listing(sorted(unknown))}.")
     if isinstance(source, Log):
         if any(reading.values()):
             raise InputError("This log has been read already. Give map, kind and the like to read_log.")
         return source
-    mapping = reading.get("map") or {}
+    mapping, expected = reading.get("map") or {}, expected or Expected()
     table = read_table(source, [*COLUMNS, *mapping.values()], reading.get("sheet"))
     headers = match_columns(table, mapping, reading.get("ignore") or ())
     if "person" not in headers:
@@ -62,9 +67,9 @@ def check_log(
         raise missing_column(table, ("final", "accepted"), headers)
 
     person = _read_people(Column.of(table, headers["person"]))
-    kind, values = _read_decisions(table, headers, reading, if_unclear, known)
-    scales = _add_confidences(values, table, headers, reading, kind, known, usual or {})
-    values = {"person": person} | values | _read_context(table, headers)
+    kind, values = _read_decisions(table, headers, reading, if_unclear, expected.labels)
+    sides, scales = _add_confidences(values, table, headers, reading, kind, expected)
+    values = {"person": person} | values | _read_context(table, headers, expected.with_na)
     order = read_order(Column.of(table, headers["trial"])) if "trial" in headers else None
     if order:
         values["trial"] = order.key
@@ -81,7 +86,6 @@ def check_log(
     trials = _spread_traits(trials)
     simulated = "simulated" in trials.columns and bool(trials["simulated"].any())
     trials = trials.drop("simulated", strict=False).with_columns(position=_positions(trials["person"]))
-    sides = {role: str(label) for role, label in _by_confidence(reading.get("probability_of") or {}, headers).items()}
     return Log(trials, kind, table, headers, repeats, left_out, tuple(notes), simulated, sides, scales)
 
 
@@ -92,6 +96,8 @@ def _read_decisions(
     answers = {role: column for role, column in columns.items() if role in ANSWERS}
     found = {role: column.distinct() for role, column in answers.items()}
     kind = _stated_kind(table, headers, reading.get("kind"))
+    if kind != "ratings":
+        refuse_scores(answers, found)
     if kind is None:
         kind = "choices" if "accepted" in headers and "final" not in headers else judge_kind(answers, found, if_unclear)
     if kind == "ratings":
@@ -110,27 +116,26 @@ def _add_confidences(
     headers: Mapping[str, str],
     reading: Reading,
     kind: Kind,
-    known: Sequence[str],
-    usual: Mapping[str, Scale],
-) -> dict[str, Scale]:
-    """Put them in `values` as probabilities, and return the scale of each that was in other units."""
+    expected: Expected,
+) -> tuple[dict[str, str], dict[str, Scale]]:
+    """Put them in `values` as probabilities. Return the label that any was the probability of, and any other scale."""
     scales: dict[str, Scale] = {}
     ends, sides = (
         _by_confidence(option or {}, headers) for option in (reading.get("scale"), reading.get("probability_of"))
     )
     labels = max((len(one.dtype.categories) for one in values.values() if isinstance(one.dtype, pl.Enum)), default=2)
-    for role, answer in _CONFIDENCES.items():
-        if role in headers:
-            column = Column.of(table, headers[role])
-            chance = 0.0 if role in sides or kind == "ratings" else 1 / max(labels, len(known), 2)
-            stated = confidence.stated_scale(ends[role], chance) if role in ends else None
-            values[role], scale = confidence.probabilities(column, role, stated, usual.get(role))
-            scales |= {role: scale} if scale else {}
-            if kind == "choices" and answer in values:
-                values[role] = confidence.in_own_answer(
-                    column, role, values[role], values[answer], sides.get(role), known
-                )
-    return scales
+    for role, answer in ((role, answer) for role, answer in _CONFIDENCES.items() if role in headers):
+        column, side = Column.of(table, headers[role]), sides.get(role, expected.probability_of.get(role))
+        chance = 0.0 if side is not None or kind == "ratings" else 1 / max(labels, len(expected.labels), 2)
+        stated = confidence.stated_scale(ends[role], chance) if role in ends else None
+        read, scale = confidence.probabilities(column, role, stated, expected.scales.get(role))
+        scales |= {role: scale} if scale else {}
+        if kind == "choices" and answer in values:
+            if side is not None and role not in sides and not confidence.is_plainly_own(read, values[answer]):
+                sides[role] = side
+            read = confidence.in_own_answer(column, role, read, values[answer], sides.get(role), expected.labels)
+        values[role] = read
+    return {role: str(label) for role, label in sides.items()}, scales
 
 
 def _by_confidence(option: Mapping, headers: Mapping[str, str]) -> dict:
@@ -156,7 +161,7 @@ def _stated_kind(table: Table, headers: Mapping[str, str], stated: str | None) -
     return read_kind(kinds.pop()) if kinds in ({"choice"}, {"rating"}) else None
 
 
-def _read_context(table: Table, headers: Mapping[str, str]) -> dict[str, pl.Series]:
+def _read_context(table: Table, headers: Mapping[str, str], with_na: Sequence[str]) -> dict[str, pl.Series]:
     """Everything but who decided what, and in which order."""
     readers = {
         "item": cells.ids,
@@ -166,7 +171,11 @@ def _read_context(table: Table, headers: Mapping[str, str]) -> dict[str, pl.Seri
         "comment": cells.text,
         "condition": _conditions,
     }
-    return {role: read(Column.of(table, headers[role])) for role, read in readers.items() if role in headers}
+    return {
+        role: read(replace(Column.of(table, headers[role]), keeps_na=role in with_na))
+        for role, read in readers.items()
+        if role in headers
+    }
 
 
 def _read_people(column: Column) -> pl.Series:

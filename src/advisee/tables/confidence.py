@@ -27,9 +27,10 @@ class Scale:
     def probability(self, values: Any) -> Any:
         return self.floor + (1 - self.floor) * (values - self.low) / (self.high - self.low)
 
-    def yields_to(self, value: Any) -> Any:
-        """Whether a new value is plainly a probability already, and not in these units."""
-        return (value > 0) & (value < 1) & (self.low >= 1 or self == PERCENT)
+    def is_belied_by(self, values: pl.Series) -> bool:
+        """Whether new values are plainly probabilities already. On a slider from 0, only many of them can show that."""
+        fractions = bool(values.is_between(0, 1).all() and values.is_between(0, 1, closed="none").any())
+        return fractions and self.high > 1 and (self.low >= 1 or self == PERCENT or values.count() >= 20)
 
 
 PERCENT = Scale(0, 100, 0)
@@ -57,14 +58,14 @@ def probabilities(
     marked = pl.repeat(False, len(values), eager=True)
     if column.cells.dtype == pl.String:
         marked = column.cells.str.contains("[%\uff05]").fill_null(False)
-    if usual and (marked.any() or (usual.yields_to(values).any() and (values <= 1).all())):
+    if usual and (marked.any() or usual.is_belied_by(values)):
         usual = None
     if scale := stated or usual:
         column.refuse(
             ~values.is_between(scale.low, scale.high),
             f"which is outside the {'stated' if stated else 'fitted'} scale of {scale.low:g}-{scale.high:g}.",
         )
-        if stated or scale != PERCENT or not scale.yields_to(values).any():
+        if stated or scale != PERCENT or not values.is_between(0, 1, closed="none").any():
             return scale.probability(values).round(12), scale
     column.refuse(~values.is_between(0, 100), "but a confidence lies in 0-1, or in 0-100 as a percentage.")
     above_one = (values > 1) & ~marked
@@ -82,6 +83,14 @@ def probabilities(
         )
     shares = (values / 100).round(12)
     return (shares.zip_with(marked | above_one, values), None) if fractions and not small.any() else (shares, PERCENT)
+
+
+def is_plainly_own(values: pl.Series, answers: pl.Series) -> bool:
+    """Never below a half, and overlapping between the two answers, they cannot be the probability of one of them."""
+    sides = [values.filter(answers == name).drop_nulls().to_numpy() for name in categories(answers)]
+    if len(sides) != 2 or min(map(len, sides)) < 5 or (values < 0.5).any():
+        return False
+    return bool(sides[0].min() < sides[1].max() and sides[1].min() < sides[0].max())
 
 
 def in_own_answer(

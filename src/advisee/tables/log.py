@@ -26,6 +26,16 @@ class Reading(TypedDict, total=False):
     ignore: Sequence[str]
 
 
+@dataclass(frozen=True)
+class Expected:
+    """What a model knows from its own log, which a few new rows could not show. In `with_na`, NA is a category."""
+
+    labels: Sequence[str] = ()
+    scales: Mapping[str, Scale] = field(default_factory=dict)
+    probability_of: Mapping[str, str] = field(default_factory=dict)
+    with_na: Sequence[str] = ()
+
+
 @dataclass(frozen=True, repr=False)
 class Log:
     """Trials sorted by person and order.

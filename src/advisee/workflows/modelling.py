@@ -10,7 +10,7 @@ from advisee.behavior.saved import SavedModel, load_model
 from advisee.runtime.errors import count
 from advisee.runtime.writing import PathLike
 from advisee.tables.checking import check_log
-from advisee.tables.log import Log, Reading
+from advisee.tables.log import Reading
 from advisee.tables.reading import Source
 from advisee.tables.result import Rows
 from advisee.tables.saving import save_table
@@ -51,9 +51,7 @@ def predict(
 ) -> Rows:
     """The log's rows, in its order, with `p_accept`. Rows need no decision yet."""
     saved = as_model(model)
-    if not isinstance(log, Log) and not reading.get("probability_of"):
-        reading["probability_of"] = saved.probability_of
-    checked = check_log(log, reading, decided=False, if_unclear="choices", known=saved.labels, usual=saved.scales)
+    checked = check_log(log, reading, decided=False, if_unclear="choices", expected=saved.expected)
     p = np.full(checked.source.height, np.nan)
     p[checked.aided["row"]] = saved.probabilities(checked)
     p[checked.repeats["row"]] = p[checked.repeats["twin"]]

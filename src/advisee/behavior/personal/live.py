@@ -13,7 +13,8 @@ from advisee.behavior.personal.signals import Case
 from advisee.numerics.tracing import Value, expit
 from advisee.runtime.errors import InputError
 from advisee.runtime.labels import cell_key
-from advisee.tables.confidence import Scale
+from advisee.tables.confidence import PERCENT
+from advisee.tables.log import Expected
 
 FORMAT, VERSION = "advisee-person", 1
 _MAX_STATE = 1_000_000
@@ -22,16 +23,9 @@ _MAX_STATE = 1_000_000
 class Person:
     """One person, as far as the predictor knows them. Rows are dictionaries with a log's column names."""
 
-    def __init__(
-        self,
-        model: Personal,
-        labels: Sequence[str],
-        probability_of: Mapping[str, str],
-        scales: Mapping[str, Scale],
-        state: str | Mapping[str, Any] | None,
-    ) -> None:
-        self._model, self._state, self._probability_of, self._scales = model, model.newcomer(), probability_of, scales
-        self._labels = {None, *map(cell_key, labels)} if len(labels) == 2 else None
+    def __init__(self, model: Personal, expected: Expected, state: str | Mapping[str, Any] | None) -> None:
+        self._model, self._state, self._expected = model, model.newcomer(), expected
+        self._labels = {None, *map(cell_key, expected.labels)} if len(expected.labels) == 2 else None
         self._context = ["item"] * bool(model.coding.items) + [one.name for one in model.coding.groups]
         if state is not None:
             self._state = self._restored(state)
@@ -42,12 +36,14 @@ class Person:
         for name in ("advice", "initial", "final", "truth") if self._labels else ():
             if cell_key(row.get(name)) not in (self._labels or ()):
                 raise InputError(f"{name} is {row[name]!r}, which is not one of the model's two labels.")
-        for name, scale in self._scales.items():
-            if (value := number_in(row, name)) is not None and not scale.yields_to(value):
-                if not scale.low <= value <= scale.high:
-                    raise InputError(f"{name} is {value:g}, outside the fitted scale of {scale.low:g}-{scale.high:g}.")
+        for name, scale in self._expected.scales.items():
+            cell = row.get(name)
+            is_marked = scale == PERCENT and isinstance(cell, str) and cell.endswith("%")
+            if (value := number_in({name: str(cell)[:-1]} if is_marked else row, name)) is not None:
+                if not scale.low <= value <= scale.high or (scale == PERCENT and 0 < value < 1 and not is_marked):
+                    raise InputError(f"{name} is {value:g}, but the fitted scale is {scale.low:g}-{scale.high:g}.")
                 row = {**row, name: round(scale.probability(value), 12)}
-        for name, label in self._probability_of.items():
+        for name, label in self._expected.probability_of.items():
             answer = cell_key(row.get(name.removesuffix("_confidence")))
             if (value := number_in(row, name)) is not None and answer != cell_key(label):
                 row = {**row, name: 1 - value}
