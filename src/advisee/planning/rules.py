@@ -2,7 +2,8 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -26,11 +27,9 @@ class Question:
 
     def ask(self, cases: pl.DataFrame) -> Floats:
         cells = cases[self.column]
-        return (
-            (cells.cast(pl.String) == self.value if isinstance(self.value, str) else cells > self.value)
-            .fill_null(False)
-            .to_numpy()
-        )
+        if isinstance(self.value, str):
+            return cells.cast(pl.String).eq_missing(self.value).to_numpy()
+        return cells.to_numpy() > self.value
 
     def words(self, yes: bool) -> str:
         if isinstance(self.value, str):
@@ -61,9 +60,20 @@ class Rule:
     fee: float
     fraction: float = 1
 
-    def capped(self, cap: float) -> "Rule":
-        automated = sum(leaf.sums[0] for leaf in self.leaves if leaf.choice == AI)
-        return self if automated <= cap + 1e-6 else Rule(self.leaves, self.fee, cap / automated)
+    @cached_property
+    def _totals(self) -> tuple[float, float, float]:
+        """The share that it would automate, its value if people took those cases too, and what the AI adds to that."""
+        automated, by_people, edge = 0.0, -self.fee * (len(self.leaves) - 1), 0.0
+        for leaf in self.leaves:
+            share, *payoffs = leaf.sums.tolist()
+            by_people += payoffs[leaf.choice or leaf.human]
+            if leaf.choice == AI:
+                automated, edge = automated + share, edge + payoffs[AI] - payoffs[leaf.human]
+        return automated, by_people, edge
+
+    def fraction_at(self, cap: float) -> float:
+        automated = self._totals[0]
+        return 1 if automated <= cap + 1e-6 else cap / automated
 
     def shares(self, leaf: Leaf) -> Floats:
         shares, part = np.zeros(len(leaf.sums) - 1), self.fraction if leaf.choice == AI else 1
@@ -71,8 +81,9 @@ class Rule:
         shares[leaf.choice] += part
         return shares
 
-    def value(self) -> float:
-        return sum(self.shares(leaf) @ leaf.sums[1:] for leaf in self.leaves) - self.fee * (len(self.leaves) - 1)
+    def value_at(self, cap: float) -> float:
+        _, by_people, edge = self._totals
+        return by_people + self.fraction_at(cap) * edge
 
     def apply(self, cases: pl.DataFrame) -> Floats:
         """For each case, the chance of each choice."""
@@ -114,10 +125,11 @@ def candidate_rules(cases: pl.DataFrame, payoffs: Floats, independent: float) ->
     weights = np.column_stack([np.ones(size), payoffs]).astype(np.float32)
     whole, fee = weights.mean(axis=0, dtype=float), float(np.ptp(payoffs, axis=1).std()) / np.sqrt(size * independent)
     rules = [Rule([Leaf((), whole, choice)], fee) for choice in reversed(range(choices))]
-    questions = [one for one in questions_about(cases) if _SMALLEST_LEAF <= one.ask(cases).mean() <= 1 - _SMALLEST_LEAF]
+    asked = {one: one.ask(cases) for one in questions_about(cases)}
+    questions = [one for one in asked if _SMALLEST_LEAF <= asked[one].mean() <= 1 - _SMALLEST_LEAF]
     if not questions:
         return rules
-    yes, count = np.array([one.ask(cases) for one in questions], np.float32), len(questions)
+    yes, count = np.array([asked[one] for one in questions], np.float32), len(questions)
     both = np.stack([(yes * weight) @ yes.T for weight in weights.T], axis=-1).astype(float) / size
     single = np.diagonal(both).T
     # A side is a first question answered yes, or from `count` on, no. Its halves are a second one answered yes and no.
@@ -147,4 +159,5 @@ def candidate_rules(cases: pl.DataFrame, payoffs: Floats, independent: float) ->
 
 
 def best_rule(rules: list[Rule], cap: float) -> Rule:
-    return max((rule.capped(cap) for rule in rules), key=Rule.value)
+    best = max(rules, key=lambda rule: round(rule.value_at(cap), 12))
+    return replace(best, fraction=best.fraction_at(cap))
