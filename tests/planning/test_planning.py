@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -77,6 +79,8 @@ def test_a_planted_rule_is_found_and_scored_at_its_true_worth(tmp_path):
     assert (rule["accuracy"], rule["automated"]) == pytest.approx((0.4 * 0.95 + 0.3 * 0.85 + 0.3 * 0.7, 0.4), abs=0.015)
     assert any("item_kind is" in line and line.endswith("the person alone.") for line in report.findings)
     assert "one trial does not affect the next" in (tmp_path / "report.html").read_text()
+    keys = re.findall(r"role-legend-symbol[^>]*><path([^>]*)>", (tmp_path / "figures" / "routing.svg").read_text())
+    assert len(keys) == 4 and all('stroke-width="2"' in key for key in keys)
 
 
 def test_the_cap_and_the_stakes_move_the_rule():

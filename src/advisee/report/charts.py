@@ -33,6 +33,7 @@ _THEME = {
     "axis": {**_TEXT, "gridColor": "#E9EBEF", "domainColor": "#9CA3AF", "tickColor": "#9CA3AF", "labelLimit": 170},
     "legend": {**_TEXT, "orient": "top", "columns": 2, "labelLimit": 150, "symbolOpacity": 1, "symbolStrokeWidth": 0},
 }
+_HOLLOW_LEGEND = {"config": {**_THEME, "legend": {**_TEXT, "orient": "top", "symbolStrokeWidth": 2}}}
 _LINE_LEGEND = {
     "config": {
         **_THEME,
@@ -162,7 +163,7 @@ def lines(
     dashes = {
         key: {**value, "legend": None} if points else value
         for key, value in _by_series(table, "strokeDash").items()
-        if key != "color"
+        if key != "color" and not whiskers
     }
     layers.append(
         {
@@ -188,7 +189,8 @@ def lines(
                 "encoding": {"x": x, "y": {**y, "field": "x"}},
             },
         )
-    return {"data": _data(table), "height": 210, "layer": layers} | ({} if points else _LINE_LEGEND)
+    legend = _LINE_LEGEND if not points else _HOLLOW_LEGEND if whiskers else {}
+    return {"data": _data(table), "height": 210, "layer": layers} | legend
 
 
 def trajectories(table: pl.DataFrame, x: Spec, y: Spec) -> Spec:
