@@ -1,6 +1,7 @@
 """One model fitted to a whole log and to each condition."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -67,16 +68,7 @@ def fit_model(
     details = {"contrasts": parameter_contrasts(conditions)} if len(conditions) > 1 else {}
     if details and isinstance(model, TwoComponent) and model.pooling:
         details["surfaces"] = _surfaces(model, {one.group: values[one.group] for one in conditions})
-    saved = SavedModel(
-        name,
-        model.inputs,
-        log.labels,
-        values if by_condition else {ALL: values[ALL]},
-        pilot,
-        None,
-        dict(log.probability_of),
-        dict(log.scales),
-    )
+    saved = _saved(log, name, model.inputs, parameters=values if by_condition else {ALL: values[ALL]}, pilot=pilot)
     return Fitted(parameter_table([overall, *conditions]), notes, details, model=saved)
 
 
@@ -97,10 +89,13 @@ def _fit_personal(log: Log, pilot: OwnJudgment | None, seed: int) -> Fitted:
     notes += [f"The model was trained on a sample of {MAX_TRAINING_ROWS:,} trials."] * (
         trials.height > MAX_TRAINING_ROWS
     )
-    return Fitted(
-        table,
-        notes,
-        model=SavedModel("personal", (), log.labels, {}, pilot, model, dict(log.probability_of), dict(log.scales)),
+    return Fitted(table, notes, model=_saved(log, "personal", (), parameters={}, pilot=pilot, personal=model))
+
+
+def _saved(log: Log, name: str, inputs: tuple[str, ...], **learned: Any) -> SavedModel:
+    """A model together with how its log was read."""
+    return SavedModel(
+        name, inputs, log.labels, probability_of=dict(log.probability_of), scales=dict(log.scales), **learned
     )
 
 

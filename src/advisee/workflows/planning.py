@@ -108,9 +108,9 @@ def simulate(
 ) -> Rows:
     """A trial log of `people` who each decide `trials` cases by a named or saved model.
 
-    `items` is an item table; without one, loans are generated, or cases with a saved model's labels.
-    `parameters` sets values for everyone, `conditions`
-    maps each condition to the values that differ in it, and `spread` is how much people differ.
+    `items` is an item table; without one, loans are generated, or cases with a saved model's labels. `parameters` sets
+    values for everyone, `conditions` maps each condition to the values that differ in it, and `spread` is how much
+    people differ.
     """
     check_seed(seed)
     source = model if _is_name(model) else as_model(model)

@@ -13,6 +13,7 @@ from advisee.behavior.personal.signals import Case
 from advisee.numerics.tracing import Value, expit
 from advisee.runtime.errors import InputError
 from advisee.runtime.labels import cell_key
+from advisee.tables.columns import ANSWERS
 from advisee.tables.confidence import PERCENT
 from advisee.tables.log import Expected
 
@@ -33,8 +34,8 @@ class Person:
     def _coded(self, row: Mapping[str, Any]) -> Case:
         if absent := [name for name in (*self._model.coding.columns, *self._context) if name not in row]:
             raise InputError(f"The case lacks {', '.join(absent)}. Pass None for a value that is not known.")
-        for name in ("advice", "initial", "final", "truth") if self._labels else ():
-            if cell_key(row.get(name)) not in (self._labels or ()):
+        for name in ANSWERS:
+            if self._labels and cell_key(row.get(name)) not in self._labels:
                 raise InputError(f"{name} is {row[name]!r}, which is not one of the model's two labels.")
         for name, scale in self._expected.scales.items():
             cell = row.get(name)
